@@ -1,0 +1,1 @@
+"""Processing wrappers: read parameters, call down, style outputs."""

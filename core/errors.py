@@ -1,0 +1,20 @@
+"""The errors that users see. A message gives the thing, the numbers and the remedy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+class CovermapError(Exception):
+    """The root of every error that Covermap raises on purpose."""
+
+
+class Cancelled(CovermapError):
+    """The user stopped the run."""
+
+
+def listed(items: Iterable[object], most: int = 10) -> str:
+    """Items for a message, cut short when they are many: '1, 2, 3 and 40 more'."""
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest

@@ -1,0 +1,128 @@
+"""The legend: code, name and colour of each class. One value travels through every step."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from . import limits
+from .colours import colours_for, is_colour
+from .errors import CovermapError
+
+MAX_CODE = 65533
+UNCLASSIFIED_NAME = "Unclassified"
+UNCLASSIFIED_COLOUR = "#000000"
+
+
+@dataclass(frozen=True)
+class CoverClass:
+    code: int
+    name: str
+    colour: str  # '#rrggbb'
+
+    def __str__(self) -> str:
+        return f"class {self.code}" if self.name == str(self.code) else f"'{self.name}' (class {self.code})"
+
+
+@dataclass(frozen=True)
+class Legend:
+    """Classes in order of code. A class's position is its *index*: its row in an array of scores.
+
+    Two more indices follow the classes: `len(legend)` is unclassified and `len(legend) + 1` is nodata.
+    """
+
+    classes: tuple[CoverClass, ...]
+
+    def __post_init__(self) -> None:
+        limits.at_most(len(self), limits.CLASSES, "classes", "Check that the input holds classes, not measurements.")
+        object.__setattr__(self, "classes", tuple(sorted(self.classes, key=lambda entry: entry.code)))
+        for entry in self:
+            if not isinstance(entry.code, int) or not 0 <= entry.code <= MAX_CODE:
+                raise CovermapError(f"Class code {entry.code} is not a whole number from 0 to {MAX_CODE}.")
+            if not isinstance(entry.name, str) or not is_colour(entry.colour):
+                raise CovermapError(f"Class {entry.code} needs a name, and a colour such as #1f7a35.")
+        if len(set(self.codes)) < len(self):
+            raise CovermapError("Two classes have the same code.")
+
+    @classmethod
+    def from_names(cls, names: Mapping[int, str], colours: Mapping[int, str] | None = None) -> Legend:
+        """A legend from each code's name. Colours that are not given follow the names."""
+        codes = sorted(names)
+        chosen = {**dict(zip(codes, colours_for([names[code] for code in codes]))), **(colours or {})}
+        return cls(tuple(CoverClass(int(code), names[code], chosen[code]) for code in codes))
+
+    @classmethod
+    def from_json(cls, entries: Iterable[Mapping[str, Any]]) -> Legend:
+        return cls(tuple(CoverClass(entry["code"], entry["name"], entry["colour"]) for entry in entries))
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [asdict(entry) for entry in self]
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    def __iter__(self) -> Iterator[CoverClass]:
+        return iter(self.classes)
+
+    def __getitem__(self, index: int) -> CoverClass:
+        return self.classes[index]
+
+    @property
+    def codes(self) -> list[int]:
+        return [entry.code for entry in self]
+
+    @property
+    def names(self) -> list[str]:
+        return [entry.name for entry in self]
+
+    def find(self, label: object) -> int | None:
+        """The index of the class with this code or else this name; None if there is none."""
+        code = as_code(label)
+        found = [index for index, entry in enumerate(self) if entry.code == code]
+        found = found or [index for index, entry in enumerate(self) if name_key(entry.name) == name_key(label)]
+        if len(found) > 1:
+            raise CovermapError(f"Several classes are named '{label}'. Give the code instead of the name.")
+        return found[0] if found else None
+
+    @property
+    def nodata(self) -> int:
+        """The nodata value of a class map with this legend."""
+        codes = self.codes
+        return 255 if max(codes, default=0) <= (253 if 0 in codes else 254) else 65535
+
+    @property
+    def unclassified(self) -> int:
+        return self.nodata - 1 if 0 in self.codes else 0
+
+    @property
+    def values(self) -> np.ndarray:
+        """What a class map stores for each index: the codes, then unclassified, then nodata."""
+        return np.array([*self.codes, self.unclassified, self.nodata], np.uint8 if self.nodata == 255 else np.uint16)
+
+
+def as_number(label: object) -> float | None:
+    """A finite number, whether it is held as a number or as text."""
+    try:
+        number = float(str(label))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) and "_" not in str(label) else None  # Python reads '1_2' as 12
+
+
+def as_code(label: object) -> int | None:
+    """The class code that 3, 3.0 or ' 3 ' stands for; None for any other label."""
+    number = as_number(label)
+    return int(number) if number is not None and number.is_integer() and 0 <= number <= MAX_CODE else None
+
+
+def name_key(name: object) -> str:
+    """What two spellings of one name share: they may differ in case and outer spaces."""
+    return str(name).strip().casefold()
+
+
+def is_blank(label: object) -> bool:
+    return label is None or name_key(label) == "" or (isinstance(label, float) and math.isnan(label))

@@ -1,0 +1,16 @@
+"""The largest inputs that are accepted. Each is far above what real work brings."""
+
+from __future__ import annotations
+
+from .errors import CovermapError
+
+BANDS = 1_000
+CLASSES = 1_000
+TABLE_ROWS = 100_000
+SAMPLE_POINTS = 1_000_000
+JSON_BYTES = 1 << 30
+
+
+def at_most(count: int, limit: int, things: str, remedy: str) -> None:
+    if count > limit:
+        raise CovermapError(f"There are {count:,} {things}; the limit is {limit:,}. {remedy}")

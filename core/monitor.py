@@ -1,0 +1,34 @@
+"""How a job talks to whoever started it: log, progress and cancellation."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass, replace
+from typing import Callable
+
+from .errors import Cancelled
+
+_LOGGER = logging.getLogger("covermap")
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """Call it from the job's own thread only: QGIS's log has no lock."""
+
+    info: Callable[[str], None] = _LOGGER.info
+    warn: Callable[[str], None] = _LOGGER.warning
+    show_progress: Callable[[float], None] = lambda fraction: None
+    is_cancelled: Callable[[], bool] = lambda: False
+
+    def check(self) -> None:
+        if self.is_cancelled():
+            raise Cancelled("Cancelled. No output was written.")
+
+    def progress(self, fraction: float) -> None:
+        """Report the share of the work that is done, and stop here if the user has cancelled."""
+        self.check()
+        self.show_progress(fraction)
+
+    def part(self, start: float, end: float) -> Monitor:
+        """A monitor for the step that takes the progress bar from `start` to `end`."""
+        return replace(self, show_progress=lambda fraction: self.show_progress(start + fraction * (end - start)))

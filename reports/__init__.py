@@ -1,0 +1,1 @@
+"""Self-contained HTML reports, made from the result values of `core`."""
