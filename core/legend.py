@@ -11,7 +11,7 @@ import numpy as np
 
 from . import limits
 from .colours import colours_for, is_colour
-from .errors import CovermapError
+from .errors import CovermapError, listed
 
 MAX_CODE = 65533
 UNCLASSIFIED_NAME = "Unclassified"
@@ -87,6 +87,20 @@ class Legend:
         if len(found) > 1:
             raise CovermapError(f"Several classes are named '{label}'. Give the code instead of the name.")
         return found[0] if found else None
+
+    def per_class(self, table: Mapping[object, float], title: str, default: float | None = None) -> np.ndarray:
+        """A number for each class, from a table keyed by code or name."""
+        numbers: dict[int, float] = {}
+        for label, number in table.items():
+            index = self.find(label)
+            if index is None:
+                raise CovermapError(f"The {title} lists '{label}', which is none of the classes: {listed(self)}.")
+            if numbers.setdefault(index, number) != number:
+                raise CovermapError(f"The {title} gives two values for {self[index]}.")
+        missing = [entry for index, entry in enumerate(self) if index not in numbers]
+        if missing and default is None:
+            raise CovermapError(f"The {title} has no row for {listed(missing)}. Add one for every class.")
+        return np.array([numbers.get(index, default) for index in range(len(self))], np.float64)
 
     @property
     def nodata(self) -> int:

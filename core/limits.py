@@ -7,7 +7,7 @@ from .errors import CovermapError
 BANDS = 1_000
 CLASSES = 1_000
 TABLE_ROWS = 100_000
-SAMPLE_POINTS = 1_000_000
+FEATURES = 1_000_000
 JSON_BYTES = 1 << 30
 
 

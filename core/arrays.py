@@ -1,0 +1,96 @@
+"""Array routines that stay fast under a thread pool, and on a NumPy built without BLAS."""
+
+from __future__ import annotations
+
+import functools
+import timeit
+from collections.abc import Iterator
+
+import numpy as np
+
+PANEL = 256
+_SINGLE_THREAD_WORK = 1 << 18  # OpenBLAS starts its own threads above this many multiplications
+
+
+@functools.cache
+def has_fast_blas() -> bool:
+    """Measured, because a NumPy may also be linked to the reference BLAS, which is as slow as none."""
+    left, right = np.ones((12, 64), np.float32), np.ones((64, PANEL), np.float32)
+    blas = min(timeit.repeat(lambda: left @ right, number=1, repeat=7))
+    plain = min(timeit.repeat(lambda: np.einsum("ik,kn->in", left, right), number=1, repeat=7))
+    return blas < plain
+
+
+def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """`left @ right` for a small left matrix and a right one with a column a pixel.
+
+    BLAS's threads would fight the block engine's, so the product is cut into pieces too small to wake them.
+    """
+    (rows, inner), count = left.shape, right.shape[1]
+    if out is None:
+        out = np.empty((rows, count), np.result_type(left, right))
+    if not has_fast_blas():
+        return np.einsum("ik,kn->in", left, right, out=out)
+    step = max(_SINGLE_THREAD_WORK // (max(inner, 1) * 32) // 8 * 8, 8)
+    panel = PANEL
+    while panel > 8 and min(rows, step) * inner * panel > _SINGLE_THREAD_WORK:
+        panel //= 2
+    whole = count - count % panel
+    panels = right[:, :whole].reshape(inner, whole // panel, panel).transpose(1, 0, 2)
+    for part in spans(rows, step):
+        target = out[part, :whole].reshape(part.stop - part.start, whole // panel, panel).transpose(1, 0, 2)
+        np.matmul(left[part], panels, out=target)
+        if whole < count:  # as a padded panel, so that a pixel's result does not depend on its position
+            last = np.zeros((inner, panel), right.dtype)
+            last[:, : count - whole] = right[:, whole:]
+            out[part, whole:] = (left[part] @ last)[:, : count - whole]
+    return out
+
+
+def spans(count: int, size: int) -> Iterator[slice]:
+    """Consecutive slices of at most `size` that cover `count` items."""
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def chunk_length(rows: int, values: int = 1 << 19) -> int:
+    """How many pixels to handle at once so that `rows` values of each stay in the processor's cache.
+
+    An odd number of panels keeps the rows from mapping to the same cache lines.
+    """
+    return PANEL * (min(max(values // (rows * PANEL), 3), 127) | 1)
+
+
+def first_highest(scores: np.ndarray) -> np.ndarray:
+    """`scores.argmax(axis=0)`, several times faster when the first axis is short."""
+    rank = np.arange(len(scores), 0, -1, dtype=np.uint8 if len(scores) < 254 else np.uint16)
+    top = ((scores == scores.max(axis=0)) * rank.reshape(-1, *[1] * (scores.ndim - 1))).max(axis=0)
+    return len(scores) - top
+
+
+def histogram(values: np.ndarray) -> np.ndarray:
+    """How often each value of a uint8 or uint16 array occurs: 256 or 65,536 counts."""
+    flat = np.ascontiguousarray(values).ravel()
+    if flat.dtype != np.uint8 or flat.size < 1 << 18:
+        return np.bincount(flat, minlength=np.iinfo(flat.dtype).max + 1)
+    even = flat.size & ~1  # counting bytes two at a time halves the work
+    pairs = np.bincount(flat[:even].view(np.uint16), minlength=1 << 16).reshape(256, 256)
+    return pairs.sum(axis=0) + pairs.sum(axis=1) + np.bincount(flat[even:], minlength=256)
+
+
+def look_up(table: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`table[values]`, for values that are known to be within the table."""
+    if values.dtype == table.dtype == np.uint8:
+        translation = table[:256].tobytes().ljust(256, b"\0")
+        return np.frombuffer(bytearray(np.ascontiguousarray(values).data).translate(translation), np.uint8).reshape(
+            values.shape
+        )
+    return table.take(values, mode="clip")
+
+
+def scramble(positions: np.ndarray, seed: int) -> np.ndarray:
+    """A random-looking uint64 for each position (SplitMix64). It orders pixels at random in any block layout."""
+    start = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    mixed = positions.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + start
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return mixed ^ (mixed >> np.uint64(31))

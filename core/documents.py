@@ -1,0 +1,63 @@
+"""Versioned JSON files: signatures and trained networks."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Callable, TypeVar
+
+import numpy as np
+
+from . import limits
+from .errors import CovermapError
+
+T = TypeVar("T")
+
+
+def to_text(content: Mapping[str, Any]) -> str:
+    """JSON with an entry a line. Arrays become lists."""
+
+    def dumps(value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist())
+
+    def entry(value: Any) -> str:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return "[\n    " + ",\n    ".join(map(dumps, value)) + "\n  ]"
+        return dumps(value)
+
+    return "{\n" + ",\n".join(f"  {dumps(key)}: {entry(value)}" for key, value in content.items()) + "\n}\n"
+
+
+def save(path: str | Path, kind: str, version: int, content: Mapping[str, Any]) -> None:
+    Path(path).write_text(to_text({"format": f"covermap-{kind}", "version": version, **content}), encoding="utf-8")
+
+
+def load(path: str | Path, kind: str, version: int, build: Callable[[dict[str, Any]], T]) -> T:
+    """Read a file and build its value. Whatever is wrong with the file ends in an error that names it."""
+    try:
+        limits.at_most(Path(path).stat().st_size, limits.JSON_BYTES, f"bytes in {path}", "Choose another file.")
+        stored = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise CovermapError(f"Cannot read the {kind} file {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise CovermapError(f"The {kind} file {path} is damaged or is not JSON ({error}). Make it again.") from error
+    if not isinstance(stored, dict) or stored.get("format") != f"covermap-{kind}":
+        raise CovermapError(f"{path} is not a Covermap {kind} file.")
+    if stored.get("version") != version:
+        raise CovermapError(
+            f"The {kind} file {path} has format version {stored.get('version')}, and this Covermap reads version "
+            f"{version}. Update the plugin."
+        )
+    try:
+        return build(stored)
+    except (CovermapError, LookupError, TypeError, ValueError, OverflowError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise CovermapError(f"The {kind} file {path} is damaged: {cause}. Make it again.") from error
+
+
+def numbers(stored: Mapping[str, Any], key: str, *shape: int) -> np.ndarray:
+    array = np.array(stored[key], np.float64)
+    if array.shape != shape or not np.isfinite(array).all():
+        raise ValueError(f"'{key}' should hold {' x '.join(map(str, shape))} finite numbers")
+    return array

@@ -1,0 +1,74 @@
+"""From the labels that users type in a field to class codes and a legend."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from . import limits
+from .errors import listed
+from .legend import Legend, as_code, as_number, is_blank, name_key
+from .monitor import Monitor
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    legend: Legend
+    indices: np.ndarray  # each feature's legend index, -1 where it has no label
+    misnamed: dict[int, str]  # by position: features whose own name is not their class's
+
+
+def label_key(label: object) -> int | str:
+    """What all spellings of one label share."""
+    code = as_code(label)
+    return name_key(label_text(label)) if code is None else code
+
+
+def label_text(label: object) -> str:
+    return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label).strip()
+
+
+def number_labels(labels: Sequence[object], names: Sequence[object] | None = None) -> Labelling:
+    """Codes are kept. Other labels take the free codes from 1 in sorted order, and become the names."""
+    members: dict[int | str, list[int]] = defaultdict(list)
+    for position, label in enumerate(labels):
+        if not is_blank(label):
+            members[label_key(label)].append(position)
+    limits.at_most(len(members), limits.CLASSES, "classes", "Choose the field that holds the class, not an id.")
+    texts = sorted((key for key in members if isinstance(key, str)), key=_sort_order)
+    free = (code for code in count(1) if code not in members)
+    codes = {key: key for key in members if isinstance(key, int)} | dict(zip(texts, free))
+
+    class_names, misnamed = {}, {}
+    for key, positions in members.items():
+        given = {p: label_text(names[p]) for p in positions if not is_blank(names[p])} if names else {}
+        spellings = list(given.values()) or [label_text(labels[p] if isinstance(key, str) else key) for p in positions]
+        usual = Counter(map(name_key, spellings)).most_common(1)[0][0]
+        class_names[codes[key]] = Counter(s for s in spellings if name_key(s) == usual).most_common(1)[0][0]
+        misnamed.update({position: name for position, name in given.items() if name_key(name) != usual})
+    legend = Legend.from_names(class_names)
+    indices = np.full(len(labels), -1)
+    for index, key in enumerate(sorted(members, key=codes.__getitem__)):
+        indices[members[key]] = index
+    return Labelling(legend, indices, dict(sorted(misnamed.items())))
+
+
+def report_labels(labelling: Labelling, ids: Sequence[int], monitor: Monitor) -> None:
+    blank = [ids[position] for position in np.flatnonzero(labelling.indices < 0)]
+    if blank:
+        monitor.warn(f"Features with no class (NULL or empty) are left out: {listed(blank)}.")
+    if labelling.misnamed:
+        cases = (
+            f"feature {ids[position]} is named '{name}' but coded {labelling.legend[labelling.indices[position]]}"
+            for position, name in labelling.misnamed.items()
+        )
+        monitor.warn(f"One code has two names. The code decides, and takes its commonest name: {listed(cases)}.")
+
+
+def _sort_order(text: str) -> tuple[bool, float, str]:
+    number = as_number(text)
+    return number is None, number or 0.0, text
