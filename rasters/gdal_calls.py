@@ -1,0 +1,58 @@
+"""Calling GDAL so that a failure is always an error of ours, whether its process-wide exception switch is on or off."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from osgeo import gdal
+
+from ..core.errors import CovermapError
+
+_TYPE_NAMES = ("Byte", "Int8", "UInt16", "Int16", "UInt32", "Int32", "UInt64", "Int64", "Float32", "Float64")
+_TYPES = {np.dtype(name.lower().replace("byte", "uint8")): gdal.GetDataTypeByName(name) for name in _TYPE_NAMES}
+
+
+@contextmanager
+def checked(trouble: str) -> Iterator[None]:
+    """Raise `trouble`, with GDAL's own words, if a call inside fails. GDAL's handlers belong to the thread."""
+    failures: list[str] = []
+    gdal.PushErrorHandler(lambda level, _, message: failures.append(message) if level >= gdal.CE_Failure else None)
+    try:
+        yield
+    except RuntimeError as error:
+        failures.append(str(error))
+    except (AttributeError, TypeError):
+        if not failures:  # otherwise it came of using the None that the failed call returned
+            raise
+    finally:
+        gdal.PopErrorHandler()
+    if failures:
+        raise CovermapError(f"{trouble} GDAL says: {failures[0].strip()}")
+
+
+def open_raster(path: str) -> gdal.Dataset:
+    with checked(f"Cannot open {path} as a raster."):
+        dataset = gdal.OpenEx(path, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+    if not dataset.RasterCount:
+        raise CovermapError(f"{path} has no bands of its own. If it holds several rasters, load the one that you want.")
+    return dataset
+
+
+def gdal_type(dtype: np.dtype | type) -> int:
+    return _TYPES[np.dtype(dtype)]
+
+
+def numpy_type(band: gdal.Band) -> np.dtype:
+    if gdal.DataTypeIsComplex(band.DataType):
+        raise CovermapError("The raster holds complex numbers. Convert it to amplitude or intensity first.")
+    return next((dtype for dtype, code in _TYPES.items() if code == band.DataType), np.dtype(np.float32))
+
+
+def read_array(
+    source: gdal.Dataset | gdal.Band, box: tuple[int, ...], dtype: np.dtype | type, **more: object
+) -> np.ndarray:
+    """(bands, rows, columns) from the box (left, top, columns, rows)."""
+    data = source.ReadRaster(*box, buf_type=gdal_type(dtype), **more)
+    return np.frombuffer(data, dtype).reshape(-1, box[3], box[2])

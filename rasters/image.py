@@ -1,0 +1,247 @@
+"""Reading an image a window at a time, with the pixels that count marked."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal
+
+from ..core import limits
+from ..core.bands import Bands
+from ..core.errors import CovermapError, listed
+from .gdal_calls import checked, gdal_type, numpy_type, open_raster, read_array
+from .grid import Grid, Window
+from .shapes import Shape, burn
+
+_HUGE = 1e30  # a float beyond this stands for nodata, whether or not the file declares it to the last digit
+Ranges = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The pixels of a window."""
+
+    values: np.ndarray  # (bands, rows, columns); anything at all where they are not valid
+    valid: np.ndarray  # (rows, columns)
+    fill: np.ndarray | None = None  # the pixels, if any, that are not valid for being 0 in every band
+
+    def pixels(self) -> np.ndarray:
+        """(bands, n): the valid pixels."""
+        flat = self.values.reshape(len(self.values), -1)
+        return flat if self.valid.all() else flat.compress(self.valid.ravel(), axis=1)
+
+    def spread(self, results: np.ndarray, nodata: float) -> np.ndarray:
+        """The inverse of `pixels`: from (..., n) to (..., rows, columns)."""
+        shape = (*results.shape[:-1], *self.valid.shape)
+        if results.shape[-1] == self.valid.size:
+            return results.reshape(shape)
+        spread = np.full(shape, nodata, results.dtype)
+        for plane, values in zip(spread.reshape(-1, *self.valid.shape), np.atleast_2d(results)):
+            plane[self.valid] = values
+        return spread
+
+
+@dataclass(frozen=True)
+class Band:
+    number: int
+    name: str
+    dtype: np.dtype
+    nodata: Ranges  # of stored values, ends included
+    scale: float
+    offset: float
+    mask: int  # the number of the band whose GDAL mask applies; 0 for none
+
+
+class _Handles(threading.local):
+    """A GDAL dataset serves one thread. A copy sent to another process starts with none."""
+
+    dataset: gdal.Dataset | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Handles, ()
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """A description of what to read. Any thread or cluster worker can use it."""
+
+    path: str
+    grid: Grid  # what windows refer to
+    file_grid: Grid
+    block: tuple[int, int]  # rows and columns of the pieces that the file is stored in
+    files: tuple[str, ...]
+    all_bands: tuple[Band, ...]  # without alpha
+    used: tuple[Band, ...]
+    alpha: int  # a band number, or 0
+    zero_is_fill: bool
+    area: tuple[Shape, ...] | None = None
+    exclude: Image | None = None
+    _handles: _Handles = field(default_factory=_Handles, init=False, repr=False)
+
+    @classmethod
+    def open(
+        cls, path: str | Path, crs: str | None = None, nodata: Mapping[int, Ranges] | None = None, fill: bool = True
+    ) -> Image:
+        """`crs` and `nodata` (by band number) replace what the file says, as a layer's settings in QGIS do."""
+        dataset = open_raster(str(path))
+        if dataset.GetGeoTransform(can_return_null=True) is None and (
+            dataset.GetGCPCount() or dataset.GetMetadata("RPC")
+        ):
+            raise CovermapError(
+                f"{path} is placed by control points and has no pixel grid. Run GDAL's Warp on it first."
+            )
+        grid = Grid.of(dataset) if crs is None else replace(Grid.of(dataset), crs=crs)
+        found = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
+        alphas = [band.GetBand() for band in found[1:] if band.GetColorInterpretation() == gdal.GCI_AlphaBand]
+        bands = tuple(_describe(band, nodata or {}) for band in found if band.GetBand() not in alphas)
+        limits.at_most(len(bands), limits.BANDS, f"bands in {path}", "Pick the useful ones with GDAL's Translate.")
+        fill = fill and len(bands) > 1 and not alphas and not any(band.nodata for band in bands)
+        files = tuple(dataset.GetFileList() or ())
+        return cls(str(path), grid, grid, _block_shape(dataset), files, bands, bands, max(alphas, default=0), fill)
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+    @property
+    def bands(self) -> Bands:
+        return Bands(tuple(b.number for b in self.used), tuple(b.name for b in self.used), len(self.all_bands))
+
+    @property
+    def is_scaled(self) -> bool:
+        return any((band.scale, band.offset) != (1, 0) for band in self.used)
+
+    @property
+    def dtype(self) -> np.dtype:
+        return np.dtype(np.float64) if self.is_scaled else np.result_type(*{band.dtype for band in self.used})
+
+    def select(self, numbers: Sequence[int]) -> Image:
+        known = {band.number: band for band in self.all_bands}
+        unknown = [number for number in numbers if number not in known]
+        if unknown:
+            cause = "is an alpha band" if unknown[0] == self.alpha > 0 else f"is not among its bands ({listed(known)})"
+            raise CovermapError(f"Cannot use band {unknown[0]} of {self.name}: it {cause}.")
+        return replace(self, used=tuple(known[number] for number in dict.fromkeys(numbers)))
+
+    def on(self, grid: Grid) -> Image:
+        """The same image read on another grid, by nearest neighbour."""
+        return replace(self, grid=self.file_grid if self.file_grid.matches(grid) else grid)
+
+    def read(self, window: Window) -> Block:
+        """Any part of the window that is off the grid is not valid."""
+        part = window & self.grid.window
+        if part == window:
+            return self._read(window)
+        values, valid = np.zeros((len(self.used), *window.shape), self.dtype), np.zeros(window.shape, bool)
+        if not part.size:
+            return Block(values, valid)
+        block, (rows, columns) = self._read(part), part.within(window)
+        values[:, rows, columns], valid[rows, columns] = block.values, block.valid
+        fill = np.zeros(window.shape, bool)
+        fill[rows, columns] = False if block.fill is None else block.fill
+        return Block(values, valid, fill)
+
+    def read_stored(self, window: Window) -> np.ndarray:
+        """The values as the file holds them: not scaled, and with nodata in place."""
+        return self._stored(window, self.used, np.ones(window.shape, bool))
+
+    def _read(self, window: Window) -> Block:
+        valid = np.ones(window.shape, bool) if self.area is None else burn(self.area, self.grid, window)
+        if self.area is not None and not valid.any():
+            return Block(np.zeros((len(self.used), *window.shape), self.dtype), valid)
+        values = self._stored(window, self.used, valid)
+        for plane, band in zip(values, self.used):
+            for low, high in band.nodata:
+                valid &= plane != low if low == high else ~((plane >= low) & (plane <= high))
+        if values.dtype.kind == "f" and not -_HUGE < values.min() <= values.max() < _HUGE:
+            valid &= (np.abs(values) < _HUGE).all(axis=0)
+        if self.exclude is not None:
+            excluded = self.exclude.read(window)
+            valid &= ~(excluded.valid & (excluded.values[0] != 0))
+        fill = self._drop_fill(window, values, valid) if self.zero_is_fill and not values[0].all() else None
+        if self.is_scaled:
+            with np.errstate(over="ignore"):
+                values = values * np.array([band.scale for band in self.used])[:, None, None]
+            values += np.array([band.offset for band in self.used])[:, None, None]
+        return Block(values, valid, fill)
+
+    def _drop_fill(self, window: Window, values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+        fill = valid & (values == 0).all(axis=0)
+        for band in self.all_bands:
+            if band not in self.used and fill.any():
+                fill &= self._stored(window, [band], valid.copy())[0] == 0
+        valid &= ~fill
+        return fill
+
+    def _stored(self, window: Window, bands: Sequence[Band], valid: np.ndarray) -> np.ndarray:
+        """The values as the file holds them. Clears `valid` where the file's masks say so."""
+        if self._handles.dataset is None:
+            self._handles.dataset = open_raster(self.path)
+        dataset, numbers = self._handles.dataset, [band.number for band in bands]
+        dtype = np.result_type(*{band.dtype for band in bands})
+        with checked(f"Cannot read rows {window.top} to {window.bottom} of {self.path}: is it damaged or cut short?"):
+            if self.grid is self.file_grid:
+                values = read_array(dataset, window.box, dtype, band_list=numbers)
+                masks = [dataset.GetRasterBand(number).GetMaskBand() for number in {b.mask for b in bands} - {0}]
+                for mask in masks + ([dataset.GetRasterBand(self.alpha)] if self.alpha else []):
+                    valid &= read_array(mask, window.box, np.uint8)[0] > 0
+            else:
+                values = self._warped(dataset, window, bands, dtype)
+                valid &= values[-1] > 0
+                values = values[:-1]
+            # GDAL's block cache is shared and may grow to 5 % of memory, so what was read is dropped from it.
+            # A file stored as one huge piece is the exception: it would be decoded again for every window.
+            if self.block[0] * self.block[1] <= 1 << 22:
+                dataset.FlushCache()
+        return values
+
+    def _warped(self, dataset: gdal.Dataset, window: Window, bands: Sequence[Band], dtype: np.dtype) -> np.ndarray:
+        """The bands on the window's grid, and after them one that is 0 where the file has no pixel."""
+        numbers = [band.number for band in bands] + ([self.alpha] if self.alpha else [])
+        masked = next((band.mask for band in bands if band.mask and not self.alpha), 0)
+        mask = f"mask,{masked}" if masked else "none"
+        view = gdal.Translate("", dataset, format="VRT", bandList=numbers, noData="none", maskBand=mask)
+        target = self.grid.part(window).in_memory(len(bands) + 1, gdal_type(dtype))
+        view.SetGeoTransform(self.file_grid.transform)
+        reproject = not self.grid.same_crs(self.file_grid)
+        view.SetProjection(self.file_grid.crs if reproject else "")
+        target.SetProjection(self.grid.crs if reproject else "")
+        options = ["-r", "near", "-ovr", "NONE", "-et", "0.001", "-dstalpha", "-wo", "DST_ALPHA_MAX=1"]
+        gdal.Warp(target, view, options=[*options, *(["-srcalpha", "-wo", "SRC_ALPHA_MAX=1"] if self.alpha else [])])
+        return read_array(target, (0, 0, window.columns, window.rows), dtype)
+
+
+def _describe(band: gdal.Band, nodata: Mapping[int, Ranges]) -> Band:
+    dtype, declared, flags = numpy_type(band), band.GetNoDataValue(), band.GetMaskFlags()
+    ranges = nodata.get(band.GetBand(), () if declared is None else ((declared, declared),))
+    # Masks that GDAL derives from nodata or alpha are worked out here instead, from values already read.
+    own_mask = flags in (0, gdal.GMF_PER_DATASET, gdal.GMF_PER_DATASET | gdal.GMF_NODATA)
+    mask = (1 if flags & gdal.GMF_PER_DATASET else band.GetBand()) if own_mask else 0
+    stored = tuple((_as_stored(low, dtype), _as_stored(high, dtype)) for low, high in ranges)
+    return Band(
+        band.GetBand(), band.GetDescription().strip(), dtype, stored, band.GetScale() or 1, band.GetOffset() or 0, mask
+    )
+
+
+def _as_stored(value: float, dtype: np.dtype) -> float:
+    """So that comparing it with pixels is exact and stays in their type."""
+    if dtype.kind == "f":
+        most = float(np.finfo(dtype).max)
+        return float(dtype.type(np.clip(value, -most, most)))
+    return int(value) if float(value).is_integer() else value
+
+
+def _block_shape(dataset: gdal.Dataset) -> tuple[int, int]:
+    columns, rows = dataset.GetRasterBand(1).GetBlockSize()
+    sources = (dataset.GetFileList() or [])[1:] if dataset.GetDriver().ShortName == "VRT" else []
+    first = next((path for path in sources[:5] if gdal.IdentifyDriver(path)), None)
+    if first:  # a VRT's own blocks say nothing of how its sources are stored
+        source = open_raster(first)
+        columns, rows = source.GetRasterBand(1).GetBlockSize()
+        if columns >= source.RasterXSize >= dataset.RasterXSize // 8:
+            columns = dataset.RasterXSize
+    return rows, columns
