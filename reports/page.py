@@ -1,0 +1,89 @@
+"""A report is a title and a list of blocks. All text in them is escaped when the page is rendered."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Union
+
+from ..core.legend import CoverClass
+from .chart import Chart
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    style: str = ""  # 'note' is small, 'warning' stands out, and 'quote' is for copying
+
+
+@dataclass(frozen=True)
+class Items:
+    texts: Sequence[str]
+    numbered: bool = False
+
+
+@dataclass(frozen=True)
+class Headline:
+    figures: Sequence[tuple[str, str, str]]  # the value, what it is, and a remark
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    shade: float = 0  # 0 to 1
+    tone: str = "good"  # the shade's colour: 'good', 'fair' or 'bad'
+    left: bool = False  # words rather than a number
+
+
+@dataclass(frozen=True)
+class Table:
+    """A cell is text, a `Cell`, or a class, which is shown with its colour. The first column names the rows."""
+
+    headers: Sequence[str | CoverClass]
+    rows: Sequence[Sequence[str | Cell | CoverClass]]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Charts side by side, with one key."""
+
+    charts: Sequence[Chart]
+    caption: str = ""
+    key: Sequence[CoverClass] = ()
+
+
+Block = Union[Heading, Paragraph, Items, Headline, Table, Figures]
+
+
+def render(title: str, subtitle: str, blocks: Iterable[Block]) -> str:
+    return _template().render(title=title, subtitle=subtitle, blocks=blocks)
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return "\N{EN DASH}" if share is None or math.isnan(share) else f"{100 * share:.{digits}f} %"
+
+
+def amount(value: float | None, figures: int = 4) -> str:
+    """About that many significant figures, without an exponent and with all of a large number's digits."""
+    if value is None or math.isnan(value):
+        return "\N{EN DASH}"
+    decimals = figures - 1 - math.floor(math.log10(abs(value))) if value and math.isfinite(value) else 0
+    return f"{value:,.{min(max(decimals, 0), 12)}f}"
+
+
+@functools.cache
+def _template() -> Any:
+    import jinja2
+
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["kind"] = lambda value: type(value).__name__
+    return environment.from_string((Path(__file__).with_name("templates") / "page.html").read_text(encoding="utf-8"))
