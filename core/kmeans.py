@@ -18,7 +18,7 @@ class Partition:
     unchanged: list[float] = field(default_factory=list)
 
 
-def spread_centres(pixels: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+def spread_centres(pixels: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Greedy k-means++: each centre is the best of a few pixels drawn in proportion to their squared distance."""
     centred = pixels - pixels.mean(axis=1, keepdims=True)
     lengths = np.einsum("bn,bn->n", centred, centred)
@@ -27,9 +27,9 @@ def spread_centres(pixels: np.ndarray, count: int, random: np.random.Generator) 
     for _ in range(count):
         if chosen:
             steps = np.cumsum(nearest)
-            drawn = np.searchsorted(steps, random.random(2 + int(np.log(count))) * steps[-1]).clip(max=len(steps) - 1)
+            drawn = np.searchsorted(steps, rng.random(2 + int(np.log(count))) * steps[-1]).clip(max=len(steps) - 1)
         else:
-            drawn = random.integers(len(lengths), size=1)
+            drawn = rng.integers(len(lengths), size=1)
         distances = product(-2 * centred[:, drawn].T, centred) + lengths + lengths[drawn, None]
         distances = np.minimum(np.maximum(distances, 0), nearest)
         best = int(distances.sum(axis=1).argmin())
