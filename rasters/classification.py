@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ..core.arrays import chunk_length, look_up, spans
+from ..core.arrays import chunk_length, first_highest, look_up, spans
 from ..core.classifier import Classifier, confidence, memberships, runner_up
+from ..core.context import REACH, Context
 from ..core.errors import CovermapError
+from ..core.monitor import Monitor
 from .engine import Engine
 from .grid import TILE, Window
 from .image import Block, Image
+from .pieces import piecewise
+from .survey import roughness, survey
 from .writer import Target
+
+_CONTEXT_SCORES = 1 << 21  # about how many scores the context holds at once
 
 
 @dataclass(frozen=True)
@@ -35,18 +42,22 @@ class MapOutputs:
         return targets
 
 
-def classify_image(image: Image, classifier: Classifier, outputs: MapOutputs, engine: Engine) -> None:
+def classify_image(
+    image: Image, classifier: Classifier, outputs: MapOutputs, engine: Engine, context: float | None = None
+) -> None:
+    """`context` is the strength of the spatial context. Without it each pixel is classified alone."""
     legend, targets = classifier.legend, outputs.targets(classifier)
     values = legend.values
+    field = _fit_context(image, classifier, context, engine.monitor) if context else None
 
     def classify(block: Block) -> list[np.ndarray]:
         pixels = block.pixels()
-        labels = classifier.labels(pixels)
+        labels, known = _in_context(block, pixels, classifier, field) if field else (classifier.labels(pixels), None)
         results = {"classes": look_up(values, labels)}
         for kind in list(targets)[1:]:
             results[kind] = np.empty((len(targets[kind].names), len(labels)), targets[kind].dtype)
         for span in spans(len(labels) if len(targets) > 1 else 0, chunk_length(4 * len(legend))):
-            scores = classifier.scores(pixels[:, span])
+            scores = classifier.scores(pixels[:, span]) if known is None else known[:, span]
             shares = memberships(scores) if outputs.confidence or outputs.membership else scores
             if outputs.confidence:
                 results["confidence"][:, span] = confidence(shares, labels[span])
@@ -56,7 +67,38 @@ def classify_image(image: Image, classifier: Classifier, outputs: MapOutputs, en
                 results["runner_up"][:, span] = values[runner_up(scores, labels[span])]
         return [block.spread(results[kind], target.nodata or 0) for kind, target in targets.items()]
 
-    engine.transform(image, classify, list(targets.values()))
+    if field:
+        side = int(np.clip(math.isqrt(_CONTEXT_SCORES // len(legend)), 64, TILE))
+        engine.transform(image, piecewise(classify, REACH, side), list(targets.values()), REACH)
+    else:
+        engine.transform(image, classify, list(targets.values()))
+
+
+def _fit_context(image: Image, classifier: Classifier, strength: float, monitor: Monitor) -> Context:
+    blocks, totals = list(survey(image, monitor)), np.zeros(len(classifier.legend))
+    for block in blocks:
+        monitor.check()
+        scores = classifier.scores(block.pixels()[:, ::7], np.float32)
+        totals += memberships(np.maximum(scores, np.float32(-1e30))).sum(axis=1)
+    return Context.of(strength, totals / totals.sum(), roughness(blocks))
+
+
+def _in_context(
+    block: Block, pixels: np.ndarray, classifier: Classifier, context: Context
+) -> tuple[np.ndarray, np.ndarray]:
+    """The labels and scores of the block's valid pixels. Those that the classifier rejects stay unclassified."""
+    classes, count = len(classifier.legend), pixels.shape[1]
+    if not count:
+        return np.empty(0, classifier.index_type), np.empty((classes, 0), np.float32)
+    scores = classifier.scores(pixels, np.float32).astype(np.float32, copy=False)
+    # Even with no threshold set, the spectral angle has no class for a pixel of zeros.
+    may_reject = classifier.rejects or not (pixels[0].all() or pixels.any(axis=0).all())
+    accepted = classifier.labels(pixels) < classes if may_reject else np.ones(count, bool)
+    field = context.apply(block.spread(scores, 0), block.values, block.spread(accepted, False))
+    scores = Block(field, block.valid).pixels()
+    labels = first_highest(scores)
+    labels[~accepted] = classes
+    return labels, scores
 
 
 def require_choice(classifier: Classifier) -> None:
