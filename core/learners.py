@@ -1,0 +1,138 @@
+"""Fitting scikit-learn's models. They are applied by `trees` and `support_vectors`, which give the same answers sooner.
+
+Work is handed to the caller's `run`, in pieces where the model allows. joblib's workers are never used: even its
+threads start a helper process, which on macOS is another QGIS.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from itertools import combinations
+from typing import Any, Callable
+
+import numpy as np
+
+from . import limits
+from .arrays import spans
+from .classifier import Classifier
+from .errors import CovermapError
+from .legend import Legend
+from .monitor import Monitor
+from .network_training import standardisation
+from .support_vectors import Duel, SupportVectors
+from .trees import BoostedTrees, Forest
+
+Run = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]  # like `map`
+MOST_CLASSES = 100  # for boosting and the SVM, whose work grows with the square of it
+MOST_FOREST_BYTES = 4 << 30
+_TREES_AT_ONCE = 2
+
+
+class Model(Enum):
+    RANDOM_FOREST = "Random forest"
+    GRADIENT_BOOSTING = "Gradient boosting"
+    SUPPORT_VECTORS = "Support vector machine"
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    model: Model = Model.RANDOM_FOREST
+    trees: int = 100
+    depth: int | None = None
+    learning_rate: float = 0.1
+    cost: float = 10.0
+    gamma: float | None = None
+    seed: int = 0
+
+
+def require_scikit_learn() -> None:
+    try:
+        import sklearn.ensemble
+        import sklearn.svm  # noqa: F401
+    except (ImportError, ValueError) as error:  # a build for another NumPy raises the second
+        raise CovermapError(
+            f"This algorithm needs scikit-learn, which QGIS's Python cannot import ({error}). Install it, then restart "
+            "QGIS. Windows: run 'python -m pip install scikit-learn' in the OSGeo4W Shell. macOS: run the same with "
+            "the Python inside QGIS.app. Debian and Ubuntu: 'sudo apt install python3-sklearn'. conda: 'conda install "
+            "scikit-learn'. Or use 'Neural network', which needs nothing installed."
+        ) from error
+
+
+def fit_model(
+    pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, run: Run, monitor: Monitor
+) -> tuple[Classifier, np.ndarray | None]:
+    """The classifier, and each band's importance if the model has that. Every class has a pixel."""
+    if options.model is Model.RANDOM_FOREST:
+        return _forest(pixels, classes, legend, options, run)
+    limits.at_most(len(legend), MOST_CLASSES, "classes", "Use the generator forest, which takes more.")
+    if options.model is Model.GRADIENT_BOOSTING:
+        return _boosting(pixels, classes, legend, options, monitor)
+    return _support_vectors(pixels, classes, legend, options, run), None
+
+
+def _forest(
+    pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, run: Run
+) -> tuple[Classifier, np.ndarray]:
+    rows = np.ascontiguousarray(pixels.T, np.float32)
+
+    def grow(span: slice) -> list[Any]:
+        from sklearn.ensemble import RandomForestClassifier
+
+        # A forest draws a seed for each tree. Skipping the earlier trees' draws makes the pieces one forest's trees.
+        generator = np.random.RandomState(options.seed)
+        generator.randint(np.iinfo(np.int32).max, size=span.start)
+        piece = RandomForestClassifier(span.stop - span.start, max_depth=options.depth, random_state=generator)
+        return [estimator.tree_ for estimator in piece.fit(rows, classes).estimators_]
+
+    trees: list[Any] = []
+    for grown in run(grow, list(spans(options.trees, _TREES_AT_ONCE))):
+        trees += grown
+        expected = options.trees * grown[0].node_count * (64 + 8 * len(legend))
+        remedy = "Use fewer trees, a smaller depth or fewer training pixels of each class."
+        limits.at_most(expected >> 20, MOST_FOREST_BYTES >> 20, "megabytes in the forest", remedy)
+    return Forest(legend, trees), _shares(sum(tree.compute_feature_importances() for tree in trees))
+
+
+def _boosting(
+    pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, monitor: Monitor
+) -> tuple[Classifier, np.ndarray]:
+    from sklearn.ensemble import GradientBoostingClassifier
+
+    model = GradientBoostingClassifier(
+        n_estimators=options.trees,
+        learning_rate=options.learning_rate,
+        max_depth=options.depth or 3,
+        max_features="sqrt",
+        init="zero",  # from the classes' shares, the first Newton steps of a rare class would be huge
+        random_state=options.seed,
+    )
+    model.fit(pixels.T, classes, monitor=lambda stage, *_: monitor.progress((stage + 1) / options.trees))
+    trees = [[estimator.tree_ for estimator in column] for column in model.estimators_.T]
+    gains = sum(tree.compute_feature_importances(normalize=False) for column in trees for tree in column)
+    return BoostedTrees(legend, trees, options.learning_rate), _shares(gains)
+
+
+def _support_vectors(
+    pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, run: Run
+) -> Classifier:
+    centre, scale = standardisation(pixels)
+    factor = (pixels.min(axis=1) < pixels.max(axis=1)) / scale  # a band that was constant has no say
+    rows = (pixels.T - centre) * factor
+    gamma = options.gamma or 1 / np.count_nonzero(factor)
+
+    def fit(pair: tuple[int, int]) -> Duel:
+        from sklearn.svm import SVC
+
+        members = np.flatnonzero((classes == pair[0]) | (classes == pair[1]))
+        machine = SVC(C=options.cost, gamma=gamma, cache_size=100).fit(rows[members], classes[members])
+        return Duel(*pair, members[machine.support_], -machine.dual_coef_[0], -float(machine.intercept_[0]))
+
+    duels = list(run(fit, list(combinations(range(len(legend)), 2))))
+    return SupportVectors(legend, centre, factor, gamma, rows, classes, duels)
+
+
+def _shares(gains: Any) -> np.ndarray:
+    gains = np.maximum(gains, 0)  # rounding can leave a useless split just below 0
+    return gains / (gains.sum() or 1)

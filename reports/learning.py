@@ -1,0 +1,137 @@
+"""The reports of the learning methods: a network's learning curve, and the importance of the bands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..core.bands import Bands
+from ..core.legend import CoverClass, Legend
+from ..core.network_training import Epoch, Learning
+from .chart import Axis, Chart
+from .page import Block, Cell, Figures, Heading, Headline, Paragraph, Table, amount, percent, render
+
+_TRAINING, _HELD_OUT = CoverClass(0, "Training pixels", "#2b6cb0"), CoverClass(1, "Held-out pixels", "#d9730d")
+_MOST_BARS = 30
+_NOT_ACCURACY = (
+    "These figures are not the map's accuracy: the pixels come from the training input, and resemble each other more "
+    "than they resemble the rest of the image. Measure accuracy on an independent sample."
+)
+
+
+def network_page(learning: Learning, image: str) -> str:
+    return render("Neural network training", image, _network_blocks(learning))
+
+
+def network_figures(learning: Learning) -> dict[str, Any]:
+    counts = zip(learning.network.legend, learning.trained.tolist(), learning.held_out.tolist(), _recall(learning))
+    return {
+        "layers": learning.network.sizes,
+        "kept_epoch": learning.kept,
+        "stopped_early": learning.stopped_early,
+        "classes": [
+            {"code": c.code, "name": c.name, "training_pixels": n, "held_out_pixels": held, "held_out_accuracy": share}
+            for c, n, held, share in counts
+        ],
+        "curve": [{"epoch": number, **asdict(epoch)} for number, epoch in enumerate(learning.curve, 1)],
+    }
+
+
+def network_summary(learning: Learning) -> str:
+    """One sentence, for the log too."""
+    kept, length = learning.curve[learning.kept - 1], len(learning.curve)
+    ending = f"stopped after {length} epochs" if learning.stopped_early else f"ran all {length} epochs"
+    held = "" if kept.held_out_accuracy is None else f" and {percent(kept.held_out_accuracy)} of the held-out ones"
+    return (
+        f"Training {ending}. The network is that of epoch {learning.kept}, which had the lowest loss. It is right on "
+        f"{percent(kept.training_accuracy)} of the training pixels{held}."
+    )
+
+
+def _recall(learning: Learning) -> list[float | None]:
+    return [int(right) / int(held) if held else None for right, held in zip(learning.recognised, learning.held_out)]
+
+
+def _network_blocks(learning: Learning) -> Iterator[Block]:
+    kept, network = learning.curve[learning.kept - 1], learning.network
+    yield Headline(
+        [
+            (percent(kept.held_out_accuracy), "of held-out pixels right", f"{learning.held_out.sum():,} pixels"),
+            (percent(kept.training_accuracy), "of training pixels right", f"{learning.trained.sum():,} pixels"),
+            (str(learning.kept), "epoch kept", f"of {len(learning.curve)}"),
+            ("\N{RIGHTWARDS ARROW}".join(map(str, network.sizes)), "layers", "bands, hidden units, classes"),
+        ]
+    )
+    yield Paragraph(network_summary(learning))
+    yield Paragraph(_NOT_ACCURACY, "warning")
+    yield Heading("Learning curve")
+    yield Figures(
+        [_curve(learning, "loss", "Cross-entropy", 1), _curve(learning, "accuracy", "Right, %", 100)],
+        "The dashed line marks the epoch that was kept. Where the held-out loss rises while the training loss falls, "
+        "the network is learning its examples by heart.",
+        [_TRAINING, _HELD_OUT] if learning.held_out.any() else [_TRAINING],
+    )
+    yield Heading("Classes")
+    rows: list[list[str | Cell | CoverClass]] = [
+        [entry, f"{trained:,}", f"{held:,}", percent(share)]
+        for entry, trained, held, share in zip(network.legend, learning.trained, learning.held_out, _recall(learning))
+    ]
+    yield Table(["Class", "Training pixels", "Held-out pixels", "Held-out pixels right"], rows)
+
+
+def _curve(learning: Learning, figure: str, title: str, factor: float) -> Chart:
+    def values(part: str, curve: Sequence[Epoch]) -> np.ndarray:
+        return factor * np.array([getattr(epoch, f"{part}_{figure}") for epoch in curve], float)  # None is NaN
+
+    lines = {_TRAINING: values("training", learning.curve), _HELD_OUT: values("held_out", learning.curve)}
+    numbers, kept = np.arange(1, len(learning.curve) + 1), learning.kept
+    seen = np.concatenate(list(lines.values()))
+    y = Axis.around(title, [*seen, 0] if figure == "loss" else [*seen, np.nanmin(seen) - 1])
+    chart = Chart(Axis("Epoch", 0, max(len(numbers) + 1, 8)), y)
+    chart.line([kept, kept], [y.low, y.high], "#55606b", 1, dashed=True)
+    for part, line in lines.items():
+        chart.line(numbers, line, part.colour)
+        chart.dots(kept, line[kept - 1], part.colour)
+    return chart
+
+
+def model_page(
+    title: str, image: str, legend: Legend, counts: np.ndarray, bands: Bands, importance: np.ndarray | None
+) -> str:
+    blocks: list[Block] = [Heading("Band importance")]
+    if importance is None:
+        blocks.append(Paragraph("This model has no measure of band importance. The random forest has one."))
+    else:
+        blocks += _importance_blocks(bands, importance)
+    rows: list[list[str | Cell | CoverClass]] = [[entry, f"{count:,}"] for entry, count in zip(legend, counts)]
+    return render(title, image, [*blocks, Heading("Classes"), Table(["Class", "Training pixels"], rows)])
+
+
+def model_figures(legend: Legend, counts: np.ndarray, bands: Bands, importance: np.ndarray | None) -> dict[str, Any]:
+    shares = [None] * len(bands) if importance is None else importance.tolist()
+    return {
+        "classes": [{"code": c.code, "name": c.name, "training_pixels": n} for c, n in zip(legend, counts.tolist())],
+        "bands": [{"number": n, "name": x, "importance": s} for n, x, s in zip(bands.numbers, bands.names, shares)],
+    }
+
+
+def _importance_blocks(bands: Bands, importance: np.ndarray) -> list[Block]:
+    order = np.argsort(-importance, kind="stable")
+    shown = order[:_MOST_BARS]
+    chart = Chart(
+        Axis("Importance, %", 0, 105 * importance.max() or 1),
+        Axis.of([bands.titles[index] for index in shown], downward=True),
+        640,
+        60 + 20 * len(shown),
+    )
+    for place, share in enumerate(100 * importance[shown]):
+        chart.area([0, share, share, 0], place + np.array([-0.35, -0.35, 0.35, 0.35]), _TRAINING.colour, 0.85)
+    caption = (
+        "Each band's share of the fall in impurity over all the trees' splits. Bands that are alike divide their "
+        "importance, so a low one does not show that a band is of no use alone."
+    )
+    rows = [[bands.describe(index), amount(100 * importance[index], 3)] for index in order]
+    return [Figures([chart], caption), Table(["Band", "Importance, %"], rows)]
