@@ -1,0 +1,76 @@
+"""The neural network, scikit-learn's models, rules and fusion."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from cases.supervised import trained
+from harness import Case, Peer, Scene, grass_peer, script_peer, shell_peer
+
+TREES = 20  # on all sides: the peers would take many minutes over the usual 100
+NDVI = "(b4 - b3) / (b4 + b3)"
+RULES = [f"{NDVI} > 0.03 and b1 < 2500", f"{NDVI} < -0.03", "b2 > 2600 or b1 > 2700", "b4 - b1 > 100"]
+
+
+def scikit_learn(model: str) -> dict[str, Peer]:
+    return {"sklearn": script_peer("sklearn_model.py", lambda scene: [model, str(scene.folder), str(TREES)])}
+
+
+OTB_FOREST = shell_peer(
+    lambda scene: (
+        f"otbcli_TrainImagesClassifier -io.il {scene.image} -io.vd {scene.training['TRAINING']} -sample.vfn class_id "
+        f"-sample.vtr 0 -sample.mt -1 -sample.bm 0 -classifier rf -classifier.rf.nbtrees {TREES} "
+        "-classifier.rf.max 100 -classifier.rf.min 2 -classifier.rf.acc 0 -io.out m.txt\n"
+        f"otbcli_ImageClassifier -in {scene.image} -model m.txt -out out.tif uint8"
+    )
+)
+
+
+def nested(choose: str, band: str, both: str, either: str) -> str:
+    """The rules as one expression, in another program's spelling."""
+    expression = "0"
+    for code, rule in reversed(list(enumerate(RULES, 1))):
+        rule = re.sub(r"b(\d)", band, rule).replace(" and ", f") {both} (").replace(" or ", f") {either} (")
+        expression = choose.format(f"(({rule}))", code, expression)
+    return expression
+
+
+def rules(scene: Scene) -> dict[str, Any]:
+    return {"INPUT": scene.image, "RULES": [cell for code, rule in enumerate(RULES, 1) for cell in (str(code), rule)]}
+
+
+RULE_PEERS = {
+    "qgis": script_peer("qgis_calculator.py", lambda s: [s.image, nested("if({}, {}, {})", r'"b@\1"', "AND", "OR")]),
+    "otb": shell_peer(
+        lambda scene: (
+            f"otbcli_BandMath -il {scene.image} -out out.tif uint8 "
+            + "-exp '{}'".format(nested("({} ? {} : {})", r"im1b\1", "&&", "||"))
+        )
+    ),
+    "grass": grass_peer(
+        lambda scene: (
+            "r.mapcalc 'm = {}' --q\n".format(nested("if({}, {}, {})", r"double(b.\1)", "&&", "||"))
+            + "r.out.gdal -fc input=m output=out.tif type=Byte --q"
+        )
+    ),
+}
+CASES = [
+    Case("neural network", "neuralnetwork", trained, scikit_learn("network")),
+    Case(
+        f"random forest, {TREES} trees",
+        "machinelearning",
+        lambda scene: trained(scene, TREES=TREES),
+        scikit_learn("forest") | {"otb": OTB_FOREST},
+    ),
+    Case(
+        f"gradient boosting, {TREES} rounds",
+        "machinelearning",
+        lambda scene: trained(scene, MODEL=1, TREES=TREES),
+        scikit_learn("boosting"),
+        "medium",
+        sweep=(),
+    ),
+    Case("SVM", "machinelearning", lambda scene: trained(scene, MODEL=2), scikit_learn("svm"), "small", sweep=()),
+    Case("rules", "rules", rules, RULE_PEERS),
+]
