@@ -48,6 +48,19 @@ class Job:
         self.results: dict[str, Any] = {}
         self.styles: dict[str, Style] = {}
 
+    def record_warnings(self) -> list[str]:
+        """A list that gathers every later warning, for a report."""
+        warnings: list[str] = []
+        log = self.monitor.warn
+
+        def warn(text: str) -> None:
+            warnings.append(text)
+            log(text)
+
+        self.monitor = replace(self.monitor, warn=warn)
+        self.engine = replace(self.engine, monitor=self.monitor)
+        return warnings
+
     def _get(self, getter: Callable[..., T], name: str) -> T:
         return getter(self.parameters, name, self.context)
 
@@ -83,7 +96,7 @@ class Job:
 
     def choices(self, name: str, options: Iterable[T]) -> list[T]:
         listed = list(options)
-        return [listed[index] for index in self._get(self.algorithm.parameterAsEnums, name)]
+        return [listed[index] for index in self._get(self.algorithm.parameterAsEnums, name)] if self.has(name) else []
 
     def integers(self, name: str) -> list[int]:
         return self._get(self.algorithm.parameterAsInts, name) if self.has(name) else []

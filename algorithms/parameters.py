@@ -109,8 +109,10 @@ def json_file(name: str, label: str, text: str, optional: bool = False) -> Param
     return _described(QgsProcessingParameterFile(name, label, optional=optional, fileFilter=JSON_FILES), text)
 
 
-def raster_output(name: str, label: str, text: str, optional: bool = False) -> Parameter:
-    return _described(QgsProcessingParameterRasterDestination(name, label, None, optional, not optional), text)
+def raster_output(name: str, label: str, text: str, optional: bool = False, create: bool = False) -> Parameter:
+    return _described(
+        QgsProcessingParameterRasterDestination(name, label, None, optional, create or not optional), text
+    )
 
 
 def features_output(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -24,8 +24,12 @@ class CoverClass:
     name: str
     colour: str  # '#rrggbb'
 
+    @property
+    def is_named(self) -> bool:
+        return self.name != str(self.code)
+
     def __str__(self) -> str:
-        return f"class {self.code}" if self.name == str(self.code) else f"'{self.name}' (class {self.code})"
+        return f"'{self.name}' (class {self.code})" if self.is_named else f"class {self.code}"
 
 
 @dataclass(frozen=True)
@@ -79,28 +83,16 @@ class Legend:
     def names(self) -> list[str]:
         return [entry.name for entry in self]
 
+    def rows(self, unclassified: bool) -> list[CoverClass]:
+        """The classes, and on request unclassified after them."""
+        return [*self, *[CoverClass(self.unclassified, UNCLASSIFIED_NAME, UNCLASSIFIED_COLOUR)] * bool(unclassified)]
+
     def find(self, label: object) -> int | None:
         """The index of the class with this code or else this name; None if there is none."""
-        code = as_code(label)
-        found = [index for index, entry in enumerate(self) if entry.code == code]
-        found = found or [index for index, entry in enumerate(self) if name_key(entry.name) == name_key(label)]
-        if len(found) > 1:
-            raise CovermapError(f"Several classes are named '{label}'. Give the code instead of the name.")
-        return found[0] if found else None
+        return find_class(self.classes, label)
 
     def per_class(self, table: Mapping[object, float], title: str, default: float | None = None) -> np.ndarray:
-        """A number for each class, from a table keyed by code or name."""
-        numbers: dict[int, float] = {}
-        for label, number in table.items():
-            index = self.find(label)
-            if index is None:
-                raise CovermapError(f"The {title} lists '{label}', which is none of the classes: {listed(self)}.")
-            if numbers.setdefault(index, number) != number:
-                raise CovermapError(f"The {title} gives two values for {self[index]}.")
-        missing = [entry for index, entry in enumerate(self) if index not in numbers]
-        if missing and default is None:
-            raise CovermapError(f"The {title} has no row for {listed(missing)}. Add one for every class.")
-        return np.array([numbers.get(index, default) for index in range(len(self))], np.float64)
+        return per_class(self.classes, table, title, default)
 
     @property
     def nodata(self) -> int:
@@ -116,6 +108,37 @@ class Legend:
     def values(self) -> np.ndarray:
         """What a class map stores for each index: the codes, then unclassified, then nodata."""
         return np.array([*self.codes, self.unclassified, self.nodata], np.uint8 if self.nodata == 255 else np.uint16)
+
+
+def classes_called(classes: Sequence[CoverClass], label: object) -> list[int]:
+    """The places of the classes with this code or else this name."""
+    code, key = as_code(label), name_key(label)
+    found = [index for index, entry in enumerate(classes) if entry.code == code]
+    return found or [index for index, entry in enumerate(classes) if name_key(entry.name) == key]
+
+
+def find_class(classes: Sequence[CoverClass], label: object) -> int | None:
+    found = classes_called(classes, label)
+    if len(found) > 1:
+        raise CovermapError(f"Several classes are named '{label}'. Give the code instead of the name.")
+    return found[0] if found else None
+
+
+def per_class(
+    classes: Sequence[CoverClass], table: Mapping[object, float], title: str, default: float | None
+) -> np.ndarray:
+    """A number for each class, from a table keyed by code or name."""
+    numbers: dict[int, float] = {}
+    for label, number in table.items():
+        index = find_class(classes, label)
+        if index is None:
+            raise CovermapError(f"The {title} lists '{label}', which is none of the classes: {listed(classes)}.")
+        if numbers.setdefault(index, number) != number:
+            raise CovermapError(f"The {title} gives two values for {classes[index]}.")
+    missing = [entry for index, entry in enumerate(classes) if index not in numbers]
+    if missing and default is None:
+        raise CovermapError(f"The {title} has no row for {listed(missing)}. Add one for every class.")
+    return np.array([numbers.get(index, default) for index in range(len(classes))], np.float64)
 
 
 def as_number(label: object) -> float | None:

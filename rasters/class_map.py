@@ -40,6 +40,11 @@ class ClassMap:
     def on(self, grid: Grid) -> ClassMap:
         return replace(self, image=self.image.on(grid))
 
+    def named_like(self, like: ClassMap) -> ClassMap:
+        """The map with another's names for its own, so that the two match by code."""
+        names = {code: like.stored.names.get(code, str(code)) for code in self.stored.names}
+        return replace(self, stored=replace(self.stored, names=names))
+
     @cached_property
     def nodata(self) -> int:
         """What `read` gives where there is no pixel: the file's own value if that allows bytes, else 65535."""
@@ -77,13 +82,19 @@ class ClassMap:
         counts = sum(engine.map(lambda window: histogram(self.read(window)), engine.windows(self.image, 6)))
         return self.tally(np.asarray(counts))
 
+    def refuse_too_many(self, counts: np.ndarray) -> None:
+        found = int(np.count_nonzero(counts)) - 2 * (
+            np.count_nonzero(counts) <= limits.CLASSES + 2
+        )  # two may be no class
+        limits.at_most(found, limits.CLASSES, f"different values in {self.image.name}", "Is it a class map?")
+
     def tally(self, counts: np.ndarray) -> Census:
         """The census, from the count of each value that `read` gave."""
         stored, special = self.stored, (self.nodata, self.stored.unclassified)
         require_pixels(self.image, counts.sum() - counts[self.nodata])
         codes = {int(code) for code in np.flatnonzero(counts)} | set(stored.names if stored.is_ours else ())
         codes -= set(special)
-        limits.at_most(len(codes), limits.CLASSES, f"different values in {self.image.name}", "Is it a class map?")
+        self.refuse_too_many(counts)
         names = {code: stored.names.get(code, str(code)) for code in codes}
         legend = Legend.from_names(names, stored.colours)
         table = np.full(self.span, len(legend), np.uint8 if len(legend) < 254 else np.uint16)

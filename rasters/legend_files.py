@@ -15,7 +15,7 @@ from osgeo import gdal
 
 from ..core.colours import to_hex, to_rgb
 from ..core.errors import CovermapError
-from ..core.legend import MAX_CODE, UNCLASSIFIED_COLOUR, UNCLASSIFIED_NAME, CoverClass, Legend, as_code, name_key
+from ..core.legend import MAX_CODE, CoverClass, Legend, as_code, name_key
 
 _KEY = "COVERMAP_LEGEND"
 FORMAT_VERSION = 1
@@ -32,10 +32,6 @@ class StoredLegend:
     is_ours: bool = False
 
 
-def legend_rows(legend: Legend, unclassified: bool) -> list[CoverClass]:
-    return [*legend, *([CoverClass(legend.unclassified, UNCLASSIFIED_NAME, UNCLASSIFIED_COLOUR)] * unclassified)]
-
-
 def legend_metadata(legend: Legend) -> dict[str, str]:
     stored = {"version": FORMAT_VERSION, "unclassified": legend.unclassified, "classes": legend.to_json()}
     return {_KEY: json.dumps(stored)}
@@ -44,14 +40,14 @@ def legend_metadata(legend: Legend) -> dict[str, str]:
 def attach_colours(dataset: gdal.Dataset, legend: Legend) -> None:
     """A GeoTIFF takes its colour table only before any pixel is written."""
     table = gdal.ColorTable()
-    for entry in legend_rows(legend, True):
+    for entry in legend.rows(True):
         table.SetColorEntry(entry.code, (*to_rgb(entry.colour), 255))
     dataset.GetRasterBand(1).SetRasterColorTable(table)
 
 
 def write_style(dataset: gdal.Dataset, path: Path, legend: Legend, unclassified: bool) -> None:
     """What goes beside the GeoTIFF."""
-    rows, band = legend_rows(legend, unclassified), dataset.GetRasterBand(1)
+    rows, band = legend.rows(unclassified), dataset.GetRasterBand(1)
     names = {entry.code: entry.name for entry in rows}
     band.SetRasterCategoryNames([names.get(code, "") for code in range(max(names, default=0) + 1)])
     table = gdal.RasterAttributeTable()

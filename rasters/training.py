@@ -64,6 +64,7 @@ class Training(ABC):
 
     legend: Legend
     features: Sequence[Feature] = ()
+    role = "training"  # what messages call the labels
 
     @abstractmethod
     def _tiles(self, image: Image, engine: Engine) -> list[Callable[[], _Claims]]: ...
@@ -103,11 +104,12 @@ class Training(ABC):
             for index in map(int, np.flatnonzero(kept == 0))
         ]
         if empty and (every_class or not kept.any()):
-            raise CovermapError(f"No training pixels for {listed(empty)}. Add some, or leave the class out.")
+            raise CovermapError(f"No {self.role} pixels for {listed(empty)}. Add some, or leave the class out.")
         if empty:
             monitor.warn(f"No pixels for {listed(empty)}.")
         monitor.info(
-            "Training pixels: " + listed((f"{entry} {count:,}" for entry, count in zip(self.legend, kept)), 50)
+            f"{self.role.capitalize()} pixels: "
+            + listed((f"{entry} {count:,}" for entry, count in zip(self.legend, kept)), 50)
         )
 
     def sample(self, image: Image, engine: Engine, per_class: int, seed: int) -> Samples:
@@ -134,25 +136,26 @@ class Training(ABC):
 
 
 class FeatureTraining(Training):
-    def __init__(self, features: Sequence[Feature], grid: Grid, monitor: Monitor, trim: int = 0) -> None:
-        self.features, self._grid, self._trim = features, grid, trim
+    def __init__(
+        self, features: Sequence[Feature], grid: Grid, monitor: Monitor, trim: int = 0, role: str = "training"
+    ) -> None:
+        self.features, self._grid, self._trim, self.role = features, grid, trim, role
         self.labelling = number_labels([feature.label for feature in features], [feature.name for feature in features])
         self.legend = self.labelling.legend
         if not len(self.legend):
             raise CovermapError(
                 "The class field is empty (NULL) in every feature."
                 if features
-                else "The training layer has no features. If 'Selected features only' is ticked, select some."
+                else f"The {role} layer has no features. If 'Selected features only' is ticked, select some."
             )
         report_labels(self.labelling, [feature.id for feature in features], monitor)
         indices = self.labelling.indices
         self.shapes = [Shape.from_wkb(f.wkb if index >= 0 else b"", grid) for f, index in zip(features, indices)]
         if not any(shape.window.size for shape in self.shapes):
+            west, south, east, north = grid.bounds
             raise CovermapError(
-                "No training feature lies on the image, which spans x {:.8g} to {:.8g} and y {:.8g} to {:.8g}. Check "
-                "that each layer has its right CRS and that the features have geometries.".format(
-                    *(grid.bounds[i] for i in (0, 2, 1, 3))
-                )
+                f"No {role} feature lies on the raster, which spans x {west:.8g} to {east:.8g} and y {south:.8g} to "
+                f"{north:.8g}. Check that each layer has its right CRS and that the features have geometries."
             )
 
     def subclasses(self) -> tuple[np.ndarray, list[str]]:

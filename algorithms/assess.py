@@ -1,0 +1,175 @@
+"""Accuracy and error-adjusted areas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from qgis.core import QgsProcessingFeatureSource, QgsProcessingOutputNumber, QgsWkbTypes
+
+from ..core.accuracy import Assessment, assess_counts, stratum_names
+from ..core.errors import CovermapError
+from ..core.matching import match_labels, regroup, unite
+from ..core.reference_points import assess_points
+from ..core.sample_design import SampleDesign
+from ..rasters.class_map import ClassMap
+from ..rasters.crosstab import cross_tabulate, survey, under_training
+from ..rasters.ground import Ground
+from ..rasters.training import Feature, FeatureTraining
+from ..reports.accuracy import Sources, accuracy_figures, accuracy_page
+from ..reports.page import percent
+from . import parameters as p
+from .base import Algorithm, Group
+from .job import Job
+from .layers import field_index, plain, wkb_of
+from .reference_input import ReferencePoints, match_parameter, reference_field, report_unmatched
+
+_ESTIMATORS = ("From the points' design, else post-stratified", "Post-stratified by map class", "Plain proportions")
+
+
+class Assess(Algorithm):
+    """Compares a class map with reference data, and reports the error matrix, overall, user's and producer's accuracy
+    and error-adjusted areas, each with its standard error and 95 % interval.
+
+    Points from 'Draw accuracy sample' are weighted by their design, also on a map other than the one they were drawn
+    on. Other points are taken to be random within each map class. Polygons and rasters are not a probability sample,
+    so they give plain proportions without intervals.
+
+    Unclassified pixels count as errors. Never assess a map with the data that trained it.
+    """
+
+    ID, TITLE, GROUP = "assess", "Assess accuracy", Group.ASSESS
+    TAGS = "validation,confusion matrix,error matrix,kappa,area estimate,olofsson,stehman"
+
+    def define(self) -> Iterator[p.Parameter | QgsProcessingOutputNumber]:
+        yield p.map_input()
+        yield p.features(
+            "REFERENCE", "Reference points or polygons", "The true classes, in any CRS.", [p.POINTS, p.POLYGONS]
+        )
+        yield reference_field()
+        yield p.raster(
+            "REFERENCE_RASTER",
+            "Reference raster, instead of features",
+            "True classes on any grid. It is read at the map's pixel centres.",
+            True,
+        )
+        yield from p.advanced(
+            p.choice(
+                "ESTIMATOR",
+                "Estimator for points",
+                "Choose plain proportions for points that were placed by judgement.",
+                _ESTIMATORS,
+            ),
+            p.raster(
+                "STRATA",
+                "Strata of points from elsewhere",
+                "For another program's sample that was stratified by something other than this map.",
+                True,
+            ),
+            match_parameter(),
+        )
+        yield from (p.report_output(), p.results_output())
+        yield QgsProcessingOutputNumber("OVERALL_ACCURACY", "Overall accuracy")
+        yield QgsProcessingOutputNumber("OVERALL_SE", "Standard error of overall accuracy")
+        yield QgsProcessingOutputNumber("KAPPA", "Kappa")
+
+    def execute(self, job: Job) -> None:
+        write, class_map = job.reporter(), job.class_map()
+        if job.has("REFERENCE") == job.has("REFERENCE_RASTER"):
+            raise CovermapError(
+                f"Give either {job.label('REFERENCE')} or a reference raster (REFERENCE_RASTER), and not both."
+            )
+        warnings = job.record_warnings()
+        if job.has("REFERENCE_RASTER"):
+            result, sources = _against_raster(job, class_map)
+        else:
+            source = job.source("REFERENCE")
+            is_points = QgsWkbTypes.geometryType(source.wkbType()) == QgsWkbTypes.GeometryType.PointGeometry
+            result, sources = (_against_points if is_points else _against_polygons)(job, class_map, source)
+        if left := [f"{count:,} {cause}" for cause, count in sources.left_out.items() if count]:
+            (job.monitor.warn if sources.things == "points" else job.monitor.info)(
+                f"Reference {sources.things} left out: {', '.join(left)}."
+            )
+        for note in result.notes:
+            job.monitor.warn(note)
+        result = replace(result, notes=warnings)
+        error = f", standard error {percent(result.overall.se, 2)}" if result.overall.se else ""
+        job.monitor.info(
+            f"Overall accuracy {percent(result.overall.value)}{error}. Estimator: {result.estimator.value}."
+        )
+        write(lambda: accuracy_page(result, sources), accuracy_figures(result, sources))
+        job.results.update(
+            OVERALL_ACCURACY=result.overall.value, OVERALL_SE=result.overall.se, KAPPA=result.kappa.value
+        )
+
+
+def _against_points(job: Job, class_map: ClassMap, source: QgsProcessingFeatureSource) -> tuple[Assessment, Sources]:
+    points, estimator = ReferencePoints.read(job, source, class_map, job.engine), job.choice("ESTIMATOR", range(3))
+    design = None if estimator else _design_of_raster(job, class_map, points) if job.has("STRATA") else points.design()
+    result = assess_points(points.found, points.columns, design, plain=estimator == 2)
+    title = (design.title or "stratified random") if design else ""
+    return result, Sources(
+        class_map.image.name, source.sourceName(), "points", title, points.method, points.left_out(design)
+    )
+
+
+def _design_of_raster(job: Job, class_map: ClassMap, points: ReferencePoints) -> SampleDesign:
+    """The strata's sizes are their pixels on the map."""
+    strata = job.class_map("STRATA").on(class_map.grid)
+    crossed, at_points = cross_tabulate(class_map, strata, job.engine), survey(strata, job.engine, points.pixels)
+    sizes = crossed.counts[:-1].sum(axis=0)
+    present, names = np.flatnonzero(sizes[:-1]), stratum_names(crossed.second.legend)
+    stratum = np.full(len(points.columns), -1)
+    stratum[points.on_grid] = np.where(np.isin(at_points.found, present), np.searchsorted(present, at_points.found), -1)
+    stratum[points.found.rows < 0] = -1
+    codes = crossed.second.legend.values[present].tolist()
+    return SampleDesign([names[index] for index in present], sizes[present], stratum, points.found.pixel_areas, codes)
+
+
+def _against_polygons(job: Job, class_map: ClassMap, source: QgsProcessingFeatureSource) -> tuple[Assessment, Sources]:
+    surveyed, column = survey(class_map, job.engine.part(0, 0.5)), field_index(source, job.text("REFERENCE_FIELD"))
+    own = surveyed.census.legend
+    placed = [
+        (feature.id(), wkb_of(geometry), plain(feature.attribute(column)))
+        for feature, geometry in job.placed(source, class_map.grid)
+    ]
+    legend, moved, columns = match_labels(own, [label for _, _, label in placed])
+    report_unmatched(own, legend, moved, columns, job.monitor)
+    features = [
+        Feature(number, wkb, *((legend[i].code, legend[i].name) if i >= 0 else (None,)))
+        for (number, wkb, _), i in zip(placed, columns)
+    ]
+    reference = FeatureTraining(features, class_map.grid, job.monitor, role="reference")
+    counts = under_training(surveyed.census, reference, job.engine.part(0.5, 1))
+    counts = regroup(counts, moved[:-1], np.searchsorted(legend.codes, reference.legend.codes), len(legend) + 1)
+    result = assess_counts(
+        legend, counts, np.bincount(moved, surveyed.areas, len(legend) + 2)[:-1], surveyed.ground.unit
+    )
+    return result, Sources(class_map.image.name, source.sourceName(), "pixels", "", surveyed.ground.method, {})
+
+
+def _against_raster(job: Job, class_map: ClassMap) -> tuple[Assessment, Sources]:
+    reference, ground = job.class_map("REFERENCE_RASTER"), Ground.of(class_map.grid)
+    crossed = cross_tabulate(
+        class_map,
+        reference.named_like(class_map) if job.choice("MATCH", (False, True)) else reference,
+        job.engine,
+        ground,
+    )
+    own, theirs, counts = crossed.first.legend, crossed.second.legend, crossed.counts
+    if theirs.codes[:1] == [0] and not theirs[0].is_named and 0 not in own.codes:
+        job.monitor.info("The map has no class 0, so the reference's zeros count as unlabelled.")
+        theirs, counts = replace(theirs, classes=theirs.classes[1:]), counts[:, 1:]
+    names = [class_map.image.name, reference.image.name]
+    legend, (moved, columns) = unite([own, theirs], names, job.monitor)
+    counts = regroup(counts, moved, columns, len(legend) + 2)
+    if not counts[:-1, :-2].any():
+        raise CovermapError(f"{names[1]} has no labelled cell on {names[0]}.")
+    report_unmatched(own, legend, moved, np.flatnonzero(counts.any(axis=0)), job.monitor)
+    left_out = {"on nodata": int(counts[-1, :-2].sum())}
+    counts[:, -2] = 0
+    result = assess_counts(
+        legend, counts[:-1, :-1], np.bincount(moved, crossed.areas.sum(axis=1), len(legend) + 2)[:-1], ground.unit
+    )
+    return result, Sources(names[0], names[1], "pixels", "", ground.method, left_out)

@@ -1,0 +1,137 @@
+"""Reading reference points, with the design that their attributes record."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from qgis.core import QgsProcessingFeatureSource
+
+from ..core.errors import CovermapError, listed
+from ..core.labels import label_key
+from ..core.legend import Legend, as_number, is_blank, name_key
+from ..core.matching import match_labels
+from ..core.monitor import Monitor
+from ..core.reference_points import MapAtPoints
+from ..core.sample_design import FIELDS, SampleDesign
+from ..rasters.class_map import ClassMap
+from ..rasters.crosstab import survey
+from ..rasters.engine import Engine
+from ..rasters.shapes import pixels_at
+from . import parameters as p
+from .job import Job
+from .layers import field_index, plain
+
+
+def reference_field() -> p.Parameter:
+    return p.field(
+        "REFERENCE_FIELD",
+        "Reference class field",
+        "The true class, as a code or as a name in the map's legend.",
+        "REFERENCE",
+        "reference",
+    )
+
+
+def match_parameter() -> p.Parameter:
+    text = (
+        "How the classes of two rasters are paired. Choose codes where they agree but their names are spelled "
+        "differently."
+    )
+    return p.choice(
+        "MATCH", "Match the rasters' classes", text, ["By name where both have names, else by code", "By code"]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class ReferencePoints:
+    """The points of REFERENCE, placed on one map."""
+
+    found: MapAtPoints
+    columns: np.ndarray  # each point's reference class in the legend of `found`; -1 if it has none
+    on_grid: np.ndarray
+    pixels: np.ndarray  # the rows and columns of those on the grid
+    attributes: dict[str, list[object]]  # those of a sample layer's fields that this one has
+    method: str  # how areas were measured
+
+    @classmethod
+    def read(cls, job: Job, source: QgsProcessingFeatureSource, class_map: ClassMap, engine: Engine) -> ReferencePoints:
+        label = field_index(source, job.text("REFERENCE_FIELD"))
+        kept = {name: index for name in FIELDS if (index := source.fields().lookupField(name)) >= 0}
+        places, records = [], []
+        for feature, geometry in job.placed(source, class_map.grid):
+            for place in [(vertex.x(), vertex.y()) for vertex in geometry.vertices()] or [(math.nan, math.nan)]:
+                places.append(place)
+                records.append([plain(feature.attribute(index)) for index in (label, *kept.values())])
+        if not records:
+            raise CovermapError(
+                f"'{source.sourceName()}' has no features. If 'Selected features only' is ticked, select some."
+            )
+        labels, *others = map(list, zip(*records))
+        attributes = dict(zip(kept, others))
+        pixels, on_grid = pixels_at(class_map.grid, *np.transpose(places))
+        surveyed = survey(class_map, engine, pixels)
+        own = surveyed.census.legend
+        if not any(entry.is_named for entry in own):  # the sample's own map says which code each name had
+            codes = dict(zip(map(name_key, attributes.get("map_name", ())), attributes.get("map_class", ())))
+            labels = [codes.get(name_key(label), label) for label in labels]
+        legend, moved, columns = match_labels(own, labels)
+        report_unmatched(own, legend, moved, columns, job.monitor)
+        rows, values, sizes = (
+            np.full(len(labels), -1),
+            np.full(len(labels), -1),
+            np.full(len(labels), surveyed.ground.nominal),
+        )
+        rows[on_grid] = np.where(surveyed.found > len(own), -1, moved[surveyed.found])
+        values[on_grid] = np.array([*own.codes, class_map.stored.unclassified or 0, -1])[surveyed.found]
+        sizes[on_grid] = surveyed.ground.at(*pixels)
+        counts, areas = (
+            np.bincount(moved, each, len(legend) + 2)[:-1] for each in (surveyed.census.counts, surveyed.areas)
+        )
+        found = MapAtPoints(legend, counts, areas, surveyed.ground.unit, rows, values, sizes)
+        return cls(found, columns, on_grid, pixels, attributes, surveyed.ground.method)
+
+    def design(self) -> SampleDesign | None:
+        """What the `stratum` and `weight` fields record, if the layer has them."""
+
+        def numbers(name: str) -> np.ndarray:
+            return np.array(
+                [as_number(value) for value in self.attributes.get(name, [None] * len(self.columns))], float
+            )
+
+        strata = [None if is_blank(value) else label_key(value) for value in self.attributes.get("stratum", ())]
+        if not any(key is not None for key in strata) or not (numbers("weight") > 0).any():
+            return None
+        hectares = numbers("pixel_ha")
+        area = np.where((hectares > 0) & (self.found.unit == "ha"), hectares, self.found.pixel_areas)
+        title = next((str(value) for value in self.attributes.get("design", ()) if value), "")
+        return SampleDesign.from_attributes(
+            strata, numbers("weight"), numbers("stratum_px"), numbers("frame_px"), area, title
+        )
+
+    def left_out(self, design: SampleDesign | None) -> dict[str, int]:
+        on_map = self.found.rows >= 0
+        masks = {
+            "off the map": ~self.on_grid,
+            "on nodata": self.on_grid & ~on_map,
+            "unlabelled": on_map & (self.columns < 0),
+        }
+        if design is not None:
+            masks["outside the sample's design"] = on_map & (self.columns >= 0) & (design.stratum < 0)
+        return {cause: int(mask.sum()) for cause, mask in masks.items()}
+
+
+def report_unmatched(own: Legend, united: Legend, moved: np.ndarray, used: np.ndarray, monitor: Monitor) -> None:
+    """`moved` is the united index of the map's own classes, and `used` the indices that the reference has."""
+    used = np.unique(used[(used >= 0) & (used < len(united))])
+    foreign = [united[index].name for index in np.setdiff1d(used, moved)]
+    if foreign and len(foreign) == len(used):
+        raise CovermapError(
+            f"None of the reference classes ({listed(foreign)}) is in the map's legend ({listed(own)}). Choose a field "
+            "with the map's codes or names, match two rasters by code, or recode the map."
+        )
+    if foreign:
+        monitor.warn(
+            f"Reference classes that the map lacks count as its errors; check their spelling: {listed(foreign)}."
+        )

@@ -1,0 +1,115 @@
+"""Counting class maps: one by itself, or two against each other. Each takes a single pass."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import histogram, look_up
+from ..core.errors import CovermapError
+from .class_map import Census, ClassMap
+from .engine import Engine
+from .grid import Window
+from .ground import Ground
+from .training import Training
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    census: Census
+    ground: Ground
+    areas: np.ndarray  # by legend index, in the ground's unit
+    found: np.ndarray  # the legend index at each of the pixels asked for
+
+
+@dataclass(frozen=True, eq=False)
+class CrossTable:
+    """Rows are the first map's legend indices and columns the second's, each with unclassified and nodata last."""
+
+    first: Census
+    second: Census
+    counts: np.ndarray
+    areas: np.ndarray  # the counts again, unless a `Ground` was given
+
+
+def survey(class_map: ClassMap, engine: Engine, pixels: np.ndarray | None = None) -> Survey:
+    """Count and measure the classes, and on the way read the pixels at (rows, columns)."""
+    ground, span = Ground.of(class_map.grid), class_map.span
+    pixels = np.empty((2, 0), int) if pixels is None else pixels
+    order = np.argsort(pixels[0], kind="stable")
+    rows, columns = pixels[:, order]
+
+    def measure(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        values, sizes = class_map.read(window), ground.within(window)
+        counts = histogram(values)
+        areas = counts * ground.nominal if sizes is None else np.bincount(values.ravel(), sizes, span)
+        here = np.arange(*np.searchsorted(rows, [window.top, window.bottom]))
+        here = here[(columns[here] >= window.left) & (columns[here] < window.right)]
+        return counts, areas, order[here], values[rows[here] - window.top, columns[here] - window.left]
+
+    counts, areas, found = np.zeros(span, np.int64), np.zeros(span), np.zeros(len(rows), int)
+    for more_counts, more_areas, places, values in engine.map(measure, engine.windows(class_map.image, 12)):
+        counts += more_counts
+        areas += more_areas
+        found[places] = values
+    census = class_map.tally(counts)
+    return Survey(census, ground, np.bincount(census.table, areas, len(census.counts)), census.table[found].astype(int))
+
+
+def cross_tabulate(first: ClassMap, second: ClassMap, engine: Engine, ground: Ground | None = None) -> CrossTable:
+    """The second map is read on the first one's grid."""
+    second = second.on(first.grid)
+
+    def measure(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        (left, left_values), (right, right_values) = (_compact(each, window) for each in (first, second))
+        pairs: np.ndarray = left.astype(np.uint16 if len(left_values) * len(right_values) <= 1 << 16 else np.intp)
+        pairs *= len(right_values)
+        pairs += right
+        counts, sizes = np.bincount(pairs.ravel()), ground.within(window) if ground else None
+        present = np.flatnonzero(counts)
+        areas = counts * (ground.nominal if ground else 1) if sizes is None else np.bincount(pairs.ravel(), sizes)
+        return (
+            left_values[present // len(right_values)],
+            right_values[present % len(right_values)],
+            counts[present],
+            areas[present],
+        )
+
+    totals: dict[tuple[int, int], np.ndarray] = {}
+    for lefts, rights, *amounts in engine.map(measure, engine.windows(first.image, 14)):
+        for pair, amount in zip(zip(lefts.tolist(), rights.tolist()), np.transpose(amounts)):
+            totals[pair] = totals.get(pair, 0) + amount
+    (lefts, rights), (counts, areas) = np.transpose(list(totals)), np.transpose(list(totals.values()))
+    one = first.tally(np.bincount(lefts, counts, first.span))
+    if not ((lefts != first.nodata) & (rights != second.nodata)).any():
+        raise CovermapError(
+            f"{first.image.name} and {second.image.name} have no pixel in common. Check their CRSs and extents."
+        )
+    other = second.tally(np.bincount(rights, counts, second.span))
+    tables = np.zeros((2, len(one.counts), len(other.counts)))
+    for table, amounts in zip(tables, (counts, areas)):
+        np.add.at(table, (one.table[lefts], other.table[rights]), amounts)
+    return CrossTable(one, other, tables[0].astype(np.int64), tables[1])
+
+
+def under_training(census: Census, training: Training, engine: Engine) -> np.ndarray:
+    """Pixels by the map's legend index (rows, ending with unclassified) and by the class labelled over them."""
+    counts = np.zeros((len(census.legend) + 1, len(training.legend)), np.int64)
+    for batch in training.batches(census.map.image, engine, every_class=False):
+        pairs = census.table[batch.pixels[0].astype(np.intp)].astype(np.intp) * counts.shape[1] + batch.classes
+        counts += np.bincount(pairs, minlength=counts.size).reshape(counts.shape)
+    return counts
+
+
+def _compact(class_map: ClassMap, window: Window) -> tuple[np.ndarray, np.ndarray]:
+    """A window as small numbers, and the value that each stands for."""
+    values = class_map.read(window)
+    if values.dtype == np.uint8:
+        return values, np.arange(256)
+    counts = histogram(values)
+    class_map.refuse_too_many(counts)
+    present = np.flatnonzero(counts)
+    table = np.zeros(class_map.span, np.uint16)
+    table[present] = range(len(present))
+    return look_up(table, values), present

@@ -1,0 +1,33 @@
+"""A shaded matrix of class against class."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+import numpy as np
+
+from ..core.legend import CoverClass, Legend
+from .page import Block, Cell, Paragraph, Table
+
+_MOST_CLASSES = 100
+
+
+def matrix_table(legend: Legend, matrix: np.ndarray, show: Callable[[Any], str], corner: str, caption: str) -> Block:
+    """The last row and column are unclassified, and are shown only if they hold anything."""
+    if len(legend) > _MOST_CLASSES:
+        return Paragraph(
+            f"A matrix of more than {_MOST_CLASSES} classes is too large to show. It is in the JSON figures."
+        )
+    entries = legend.rows(True)
+    rows, columns = (range(len(legend) + bool(edge.any())) for edge in (matrix[-1], matrix[:, -1]))
+    shades = np.sqrt(matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1e-300))
+    body: list[list[str | Cell | CoverClass]] = [
+        [
+            entries[i],
+            *(Cell(show(matrix[i, j]), shades[i, j], "good" if i == j else "bad") for j in columns),
+            show(matrix[i].sum()),
+        ]
+        for i in rows
+    ]
+    body.append(["Total", *(show(matrix[:, j].sum()) for j in columns), show(matrix.sum())])
+    return Table([corner, *(entries[j] for j in columns), "Total"], body, f"{caption} Shading is by share of the row.")
