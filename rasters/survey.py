@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.arrays import scramble
+from ..core.moments import Moments, pooled
 from ..core.monitor import Monitor
 from .engine import require_pixels
 from .grid import Window
@@ -44,3 +45,7 @@ def roughness(blocks: Iterable[Block]) -> np.ndarray:
             total = total + np.einsum("brc,rc->b", np.abs(planes[:, 1:] - planes[:, :-1]), both.astype(np.float64))
             pairs += np.count_nonzero(both)
     return total / max(pairs, 1)
+
+
+def surveyed_moments(image: Image, monitor: Monitor) -> Moments:
+    return pooled(Moments.of(block.pixels()) for block in survey(image, monitor))
