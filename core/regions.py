@@ -1,0 +1,245 @@
+"""Regions of pixels: their statistics, and which of them touch.
+
+A label array numbers its regions from 0 and holds -1 where there is none.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+import numpy as np
+
+T = TypeVar("T", bound="Columns")
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """A table held as arrays, with a row on the first axis of each."""
+
+    @classmethod
+    def joined(cls: type[T], parts: Sequence[T]) -> T:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self: T, rows: np.ndarray) -> T:
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return type(self)(*(getattr(self, field.name).take(rows, axis=0) for field in fields(self)))
+
+
+@dataclass(frozen=True, eq=False)
+class Links(Columns):
+    """Pairs of regions that touch."""
+
+    first: np.ndarray
+    second: np.ndarray
+    border: np.ndarray  # the pixel edges that they share; 0 if they meet at corners only
+
+    @classmethod
+    def facing(cls, before: np.ndarray, after: np.ndarray, diagonal: bool) -> Links:
+        """Between the labels of adjacent lines of pixels, which run along the last axis. Pairs may repeat."""
+        pairs = [(before, after, 1)]
+        if diagonal:
+            pairs += [(before[..., 1:], after[..., :-1], 0), (before[..., :-1], after[..., 1:], 0)]
+        parts = []
+        for one, other, border in pairs:
+            touch = (one != other) & (one >= 0) & (other >= 0)
+            parts.append(cls(one[touch], other[touch], np.full(np.count_nonzero(touch), border, np.int32)))
+        return cls.joined(parts)
+
+    @classmethod
+    def within(cls, labels: np.ndarray, diagonal: bool) -> Links:
+        """Between the labels of a block. Pairs may repeat."""
+        across = cls.facing(labels[:, :-1], labels[:, 1:], False)
+        return cls.joined([across, cls.facing(labels[:-1], labels[1:], diagonal)])
+
+    def renumbered(self, numbers: np.ndarray) -> Links:
+        return Links(numbers.take(self.first), numbers.take(self.second), self.border)
+
+    def distinct(self) -> Links:
+        """Each pair once, the lower number first, and no region with itself."""
+        apart = self[self.first != self.second]
+        low, high = np.minimum(apart.first, apart.second), np.maximum(apart.first, apart.second)
+        order, starts = sorted_runs(low.astype(np.int64) << 32 | high)
+        chosen = order.take(starts)
+        return Links(low.take(chosen), high.take(chosen), run_sums(apart.border.take(order), starts))
+
+    def components(self, count: int) -> np.ndarray:
+        """A group for each of `count` regions, shared by those that are linked, in order of their first regions."""
+        from scipy.sparse import csr_matrix
+        from scipy.sparse.csgraph import connected_components
+
+        matrix = csr_matrix((np.ones(len(self)), (self.first, self.second)), (count, count))
+        return connected_components(matrix, directed=False)[1].astype(np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Sizes(Columns):
+    count: np.ndarray  # pixels
+
+    def grouped(self, groups: np.ndarray, inner: Links | None = None) -> Any:
+        """A row for each group, from 0 up. `inner` are the links that the grouping closes, numbered by group."""
+        return Sizes(np.bincount(groups, self.count))
+
+
+@dataclass(frozen=True, eq=False)
+class Regions(Sizes):
+    perimeter: np.ndarray  # pixel edges, those of holes included
+    box: np.ndarray  # (n, 4): top, left, -bottom and -right, so that the box of a union is a minimum
+    mean: np.ndarray  # (n, bands)
+    scatter: np.ndarray  # (n, bands): the sum of squares about the mean
+
+    @classmethod
+    def of_pixels(cls, pixels: np.ndarray, valid: np.ndarray, top: int, left: int) -> Regions:
+        """A region for each valid pixel of a block. `pixels` is (bands, n)."""
+        rows, columns = np.nonzero(valid)
+        rows, columns = rows + top, columns + left
+        box = np.stack([rows, columns, -1 - rows, -1 - columns], axis=1).astype(np.int32)
+        mean = pixels.T.astype(np.float64, order="C")
+        return cls(np.ones(len(rows)), np.full(len(rows), 4.0), box, mean, np.zeros(mean.shape))
+
+    @classmethod
+    def of_labels(cls, pixels: np.ndarray, labels: np.ndarray, top: int, left: int) -> Regions:
+        """The regions of a block. `pixels` is (bands, n), of those that have a label."""
+        groups = labels[labels >= 0]
+        regions = cls.of_pixels(pixels, labels >= 0, top, left).grouped(groups)
+        for one, other in ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])):
+            regions.perimeter[:] -= 2 * np.bincount(one[one == other] + 1, minlength=len(regions) + 1)[1:]
+        return regions
+
+    def grouped(self, groups: np.ndarray, inner: Links | None = None) -> Regions:
+        from scipy.sparse import csc_matrix
+
+        if not len(self):
+            return self
+        count = np.bincount(groups, self.count)
+        shape, places = (len(count), len(self)), np.arange(len(self) + 1)
+        total = csc_matrix((self.count, groups, places), shape)  # sums over a group's pixels
+        members = total.tocsr()
+        # About one member's mean, so that the mean of a constant region is exact.
+        anchor = self.mean.take(members.indices[members.indptr[:-1]], axis=0)
+        steps = self.mean - anchor.take(groups, axis=0)
+        shift = total @ steps / count[:, None]
+        scatter = np.maximum(total @ np.square(steps, out=steps) - count[:, None] * shift**2, 0)
+        if len(self) < count.sum():
+            scatter += csc_matrix((np.ones(len(self)), groups, places), shape) @ self.scatter
+        sides = [np.minimum.reduceat(side.take(members.indices), members.indptr[:-1]) for side in self.box.T]
+        perimeter = np.bincount(groups, self.perimeter)
+        if inner is not None:
+            perimeter -= 2 * np.bincount(inner.first, inner.border, len(count))
+        return Regions(count, perimeter, np.stack(sides, axis=1), anchor + shift, scatter)
+
+    @property
+    def deviation(self) -> np.ndarray:
+        """(n, bands), with the divisor n."""
+        return np.sqrt(self.scatter / self.count[:, None])
+
+    @property
+    def compactness(self) -> np.ndarray:
+        """Perimeter over the root of the area: 4 for a square, and more for any other shape."""
+        return self.perimeter / np.sqrt(self.count)
+
+    @property
+    def smoothness(self) -> np.ndarray:
+        """Perimeter over that of the bounding box: 1 for a shape without inlets or holes."""
+        return self.perimeter / box_perimeter(self.box)
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Regions and their links. A kind of 0 or more says that touching pieces of that kind are one region."""
+
+    nodes: Any  # Sizes or Regions
+    kinds: np.ndarray
+    links: Links
+
+    @classmethod
+    def joined(cls, parts: Sequence[Graph]) -> Graph:
+        starts = np.cumsum([0, *map(len, parts)])
+        links = [Links(p.links.first + at, p.links.second + at, p.links.border) for p, at in zip(parts, starts)]
+        nodes = type(parts[0].nodes).joined([part.nodes for part in parts])
+        return cls(nodes, np.concatenate([part.kinds for part in parts]), Links.joined(links))
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def grouped(self, groups: np.ndarray) -> Graph:
+        """The members of a group must be of one kind."""
+        links = self.links.renumbered(groups)
+        nodes = self.nodes.grouped(groups, links[links.first == links.second])
+        kinds = np.empty(len(nodes), self.kinds.dtype)
+        kinds[groups] = self.kinds
+        return Graph(nodes, kinds, links.distinct())
+
+    def near(self, marked: np.ndarray, steps: int) -> np.ndarray:
+        """The marked regions, and those within so many links of one."""
+        first, second, near = self.links.first, self.links.second, marked.copy()
+        for _ in range(steps):
+            reached = near.take(first) | near.take(second)
+            near[first[reached]] = near[second[reached]] = True
+        return near
+
+    def part(self, kept: np.ndarray) -> Graph:
+        links = self.links[kept.take(self.links.first) & kept.take(self.links.second)]
+        return Graph(self.nodes[kept], self.kinds[kept], links.renumbered(number_marked(kept)))
+
+
+def box_perimeter(box: np.ndarray) -> np.ndarray:
+    return -2 * (box[:, 0] + box[:, 1] + box[:, 2] + box[:, 3])
+
+
+def number_marked(marked: np.ndarray) -> np.ndarray:
+    """0, 1, 2 and so on where it is true, in reading order, and -1 elsewhere."""
+    return np.where(marked, np.cumsum(marked).reshape(marked.shape) - 1, -1)
+
+
+def relabel(labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """`numbers[labels]`, in which -1 stays -1."""
+    return np.append(numbers, -1).take(labels)
+
+
+def starts_of_runs(values: np.ndarray) -> np.ndarray:
+    """True at the first of each run of equal values along the last axis."""
+    starts = np.ones(values.shape, bool)
+    np.not_equal(values[..., 1:], values[..., :-1], out=starts[..., 1:])
+    return starts
+
+
+def sorted_runs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order that sorts the keys, and where each distinct key starts in that order."""
+    order = np.argsort(keys, kind="stable")
+    return order, np.flatnonzero(starts_of_runs(keys.take(order)))
+
+
+def run_sums(counts: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """`np.add.reduceat` for whole numbers, quicker where the runs are short."""
+    totals = np.concatenate([[0], np.cumsum(counts)])
+    return np.diff(totals.take(np.append(starts, len(counts))))
+
+
+def patches(kinds: np.ndarray, diagonal: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The labels of the connected patches of one kind, and each patch's kind. Negative kinds get no label."""
+    starts = starts_of_runs(kinds)
+    run_kinds, runs = kinds[starts], np.cumsum(starts).reshape(kinds.shape) - 1
+    whole, head, tail = slice(None), slice(None, -1), slice(1, None)
+    parts = []
+    for above, below in ((whole, whole), (head, tail), (tail, head))[: 3 if diagonal else 1]:
+        # Two runs need one link, made where the later of them starts.
+        same = (kinds[:-1, above] == kinds[1:, below]) & (starts[:-1, above] | starts[1:, below])
+        parts.append(Links(runs[:-1, above][same], runs[1:, below][same], np.empty(0)))
+    groups = Links.joined(parts).components(len(run_kinds))
+    found = np.empty(groups.max() + 1, kinds.dtype)
+    found[groups] = run_kinds
+    return number_marked(found >= 0).take(groups).take(runs), found[found >= 0]
+
+
+def most_voted(voters: np.ndarray, choices: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The distinct voters, the choice that has most of each one's votes (the lowest on a tie), and those votes."""
+    order, starts = sorted_runs(voters.astype(np.int64) << 16 | choices)
+    totals, chosen = run_sums(votes.take(order), starts), order.take(starts)
+    firsts = np.flatnonzero(starts_of_runs(voters.take(chosen)))
+    best = np.maximum.reduceat(totals << 16 | 0xFFFF - choices.take(chosen).astype(np.int64), firsts)
+    return voters.take(chosen.take(firsts)), 0xFFFF - (best & 0xFFFF), best >> 16
