@@ -1,0 +1,213 @@
+"""Segmenting an image into objects, and classifying those."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from qgis.core import QgsFillSymbol, QgsGeometry, QgsVectorLayer, QgsWkbTypes
+
+from ..core.arrays import spans
+from ..core.decision_rules import build_rule
+from ..core.errors import CovermapError
+from ..core.legend import UNCLASSIFIED_NAME, as_number
+from ..core.object_features import Extra
+from ..rasters import object_classes as oc
+from ..rasters.engine import Engine
+from ..rasters.image import Image
+from ..rasters.objects import Objects, measure_objects, segments_on
+from ..rasters.outlines import outlines
+from ..rasters.pixel_size import pixel_area
+from ..rasters.segmentation import SegmentOptions, segment_image
+from ..rasters.signatures import extract_signatures
+from . import parameters as p
+from .base import Algorithm, Group
+from .feature_output import FeatureOutput, make_fields
+from .job import Job
+from .layers import crs_of
+from .neighbourhood import neighbours_parameter, read_diagonal
+from .rule_input import read_rule, rule_parameters
+from .training_input import read_training, training_parameters
+
+_MEASURES = "pixels, area_ha, perimeter (in pixel edges), compact, smooth, and mean_N and sd_N of each band N"
+
+
+class Segment(Algorithm):
+    """Divides the image into connected objects that are each nearly uniform, such as fields, stands and lakes, by
+    multiresolution region merging. Neighbours that fit each other best merge, from single pixels up, for as long as
+    that adds less heterogeneity than the square of the scale.
+
+    Run it once without a scale, read the one that it picked in the log, and go up or down from there. For nested
+    levels, give the result as the finer segmentation of a run at a larger scale.
+    """
+
+    ID, TITLE, GROUP = "segment", "Segment into objects", Group.OBJECTS
+    TAGS = "segmentation,multiresolution,region merging,obia,geobia,baatz,superpixels"
+
+    def define(self) -> Iterator[p.Parameter]:
+        yield p.image_input()
+        yield p.number(
+            "SCALE", "Scale", "Larger gives larger objects. Unset, it is picked from the image.", None, 1e-9, 1e15
+        )
+        yield p.number("SHAPE", "Shape", "The weight of shape against colour, from 0 to 1.", 0.1, most=1)
+        yield p.number(
+            "COMPACTNESS", "Compactness", "Within shape: 1 favours round objects, and 0 smooth outlines.", 0.5, most=1
+        )
+        yield from p.advanced(
+            p.string(
+                "WEIGHTS",
+                "Band weights",
+                "One for each band in use, such as 1, 1, 1, 2. Unset, each is 1, or a power of ten for reflectances "
+                "from 0 to 1.",
+            ),
+            neighbours_parameter("an object"),
+            p.raster("FINER", "Finer segmentation", "Its objects are merged whole, which gives nested levels.", True),
+        )
+        yield from p.pixel_selection()
+        yield p.raster_output("OUTPUT", "Objects", "A GeoTIFF of object ids from 1, with 0 for nodata.")
+        yield _polygons_output(f"Each object's outline, with its id, {_MEASURES}.")
+
+    def execute(self, job: Job) -> None:
+        output, polygons, image = job.raster_output(), FeatureOutput(job, "POLYGONS"), job.image()
+        finer = segments_on(image, job.open_image(job.raster_layer("FINER"))) if job.has("FINER") else None
+        numbers = job.optional_number("SCALE"), job.number("SHAPE"), job.number("COMPACTNESS")
+        options = SegmentOptions(*numbers, _read_weights(job), read_diagonal(job))
+        segment_image(image, output, options, job.engine.part(0, 0.6 if polygons.wanted else 1), finer)
+        if polygons.wanted:
+            segments = Image.open(output)
+            objects = measure_objects(image, segments, job.engine.part(0.6, 0.65))
+            _write_polygons(polygons, image, segments, objects, {}, output.parent, job.engine.part(0.65, 1))
+
+
+class ClassifyObjects(Algorithm):
+    """Gives one class to each object of a segmentation, so that the map follows the objects' outlines and has no
+    speckle.
+
+    Each pixel is classified by the decision rule, and the commonest class in the object wins. Or the rule is applied
+    to the object's band means, and if you wish its texture and shape. To pool a map that you already have, from any
+    classifier, give it as the pixel classification and leave the training empty.
+    """
+
+    ID, TITLE, GROUP = "classifyobjects", "Classify objects", Group.OBJECTS
+    TAGS = "obia,geobia,object based,segments,per field,majority,zonal"
+
+    def define(self) -> Iterator[p.Parameter]:
+        yield p.image_input()
+        yield p.raster("SEGMENTS", "Objects", "A raster of object ids, as from 'Segment into objects'.")
+        yield from (*training_parameters(), *rule_parameters())
+        yield p.choice(
+            "METHOD",
+            "Method",
+            "The rule is applied to an object's pixels, which then vote, or once to its features.",
+            ["By the vote of its pixels", "By the object's features"],
+        )
+        yield from p.advanced(
+            p.choices(
+                "FEATURES",
+                "Further features",
+                "Used besides the band means, so choosing any sets the method to the object's features. They need "
+                "training in many objects: ten a class for each feature.",
+                Extra,
+            ),
+            p.raster("CLASS_MAP", "Pixel classification, instead of training", "Its pixels vote in each object.", True),
+        )
+        yield from (*p.pixel_selection(), p.map_output())
+        yield _polygons_output(f"Each object's outline, with its id, class, name, confidence, {_MEASURES}.")
+
+    def execute(self, job: Job) -> None:
+        output, polygons, image = job.raster_output(), FeatureOutput(job, "POLYGONS"), job.image()
+        segments = segments_on(image, job.open_image(job.raster_layer("SEGMENTS")))
+        extras = job.choices("FEATURES", Extra) if job.has("FEATURES") else []
+        engine = job.engine.part(0, 0.4 if polygons.wanted else 1)
+        by_features, objects = job.choice("METHOD", (False, True)) or bool(extras), None
+        if job.has("CLASS_MAP") or not by_features:
+            if extras:
+                raise CovermapError(f"A pixel classification has no use for {job.label('FEATURES')}. Clear them.")
+            classes = _vote(job, image, segments, engine.part(0, 0.7))
+        else:
+            options, training = read_rule(job), read_training(job, image.grid)
+            objects = measure_objects(image, segments, engine.part(0, 0.6))
+            classes = oc.classify_by_features(
+                image, segments, objects, training, options, extras, engine.part(0.6, 0.7)
+            )
+        oc.write_object_classes(image, segments, classes, output, engine.part(0.7, 1))
+        if polygons.wanted:
+            objects = objects or measure_objects(image, segments, job.engine.part(0.4, 0.5))
+            columns = _class_columns(classes, objects)
+            _write_polygons(polygons, image, segments, objects, columns, output.parent, job.engine.part(0.5, 1))
+
+
+def _vote(job: Job, image: Image, segments: Image, engine: Engine) -> oc.ObjectClasses:
+    if not job.has("CLASS_MAP"):
+        options = read_rule(job)
+        signatures = extract_signatures(image, read_training(job, image.grid), engine.part(0, 0.1))
+        legend, voter = signatures.legend, oc.rule_voter(build_rule(signatures, options, job.monitor))
+    elif job.has("TRAINING") or job.has("TRAINING_RASTER"):
+        raise CovermapError(f"Give either training or {job.label('CLASS_MAP')}, and not both.")
+    else:
+        census = job.class_map("CLASS_MAP").on(image.grid).census(engine.part(0, 0.1))
+        legend, voter = census.legend, oc.map_voter(census)
+    return oc.classify_by_vote(image, segments, legend, voter, engine.part(0.1, 1))
+
+
+def _read_weights(job: Job) -> list[float]:
+    words = re.findall(r"[^\s,;]+", job.text("WEIGHTS"))
+    weights = [number for number in map(as_number, words) if number is not None]
+    if len(weights) < len(words):
+        raise CovermapError(f"{job.label('WEIGHTS')} must be numbers with commas between them, such as 1, 0.5, 2.")
+    return weights
+
+
+def _polygons_output(text: str) -> p.Parameter:
+    return p.features_output("POLYGONS", "Object polygons", text, p.POLYGONS, optional=True, create=False)
+
+
+def _class_columns(classes: oc.ObjectClasses, objects: Objects) -> dict[str, tuple[type, Sequence[object]]]:
+    """They are NULL for an object none of whose pixels had a vote."""
+    legend, places = classes.legend, oc.places_of(classes.ids, objects.ids)
+    labels = np.append(classes.labels, len(legend) + 1)[places]
+    return {
+        "class": (int, np.array([*legend.codes, legend.unclassified, None], object)[labels].tolist()),
+        "name": (str, np.array([*legend.names, UNCLASSIFIED_NAME, None], object)[labels].tolist()),
+        "confidence": (float, np.array([*classes.confidence.tolist(), None], object)[places].tolist()),
+    }
+
+
+def _write_polygons(
+    output: FeatureOutput,
+    image: Image,
+    segments: Image,
+    objects: Objects,
+    more: Mapping[str, tuple[type, Sequence[object]]],
+    folder: Path,
+    engine: Engine,
+) -> None:
+    regions, numbers = objects.regions, image.bands.numbers
+    middle = (regions.box[:, :2] - regions.box[:, 2:] - 1).T / 2
+    areas = np.concatenate([pixel_area(image.grid, *middle[:, span]) for span in spans(len(regions), 1 << 16)])
+    hectares = areas * regions.count / 1e4
+    figures = np.column_stack(
+        [hectares, regions.perimeter, regions.compactness, regions.smoothness, regions.mean, regions.deviation]
+    )
+    names = ["area_ha", "perimeter", "compact", "smooth", *(f"{kind}_{n}" for kind in ("mean", "sd") for n in numbers)]
+    kinds = {"id": int, **{name: kind for name, (kind, _) in more.items()}, "pixels": "long"}
+
+    def rows(shapes: Iterator[bytes]) -> Iterator[tuple[QgsGeometry, list[object]]]:
+        for place, wkb in enumerate(shapes):
+            geometry, (area, *rest) = QgsGeometry(), figures[place].tolist()
+            geometry.fromWkb(wkb)
+            first = [int(objects.ids[place]), *(values[place] for _, values in more.values())]
+            yield geometry, [*first, int(regions.count[place]), area if area > 0 else None, *rest]
+
+    fields = make_fields({**kinds, **dict.fromkeys(names, float)})
+    with closing(outlines(image, segments, objects, folder, engine)) as shapes:
+        output.write(fields, rows(shapes), QgsWkbTypes.Type.MultiPolygon, crs_of(image.grid), _outline_only)
+
+
+def _outline_only(layer: QgsVectorLayer) -> None:
+    """So that the image or the map shows through."""
+    look = {"style": "no", "outline_color": "#ffe14d", "outline_width": "0.15"}
+    layer.renderer().setSymbol(QgsFillSymbol.createSimple(look))
