@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..core.errors import listed
+from ..core.rule_syntax import split_cells
 from ..core.rule_table import RuleTable
 from ..core.rule_words import Words
+from ..core.tables import Row, rows_of_cells
 from ..rasters.rules import apply_rules
 from . import parameters as p
 from .base import Algorithm, Group
@@ -64,9 +66,15 @@ class Rules(Algorithm):
         keep = existing is not None and job.choice("OTHERWISE", (True, False))
         words = Words(image.bands, [(layer.name(), x.bands) for layer, x in zip(layers, others)], existing is not None)
         table = RuleTable.of(
-            job.table("RULES"), words, job.table("DEFINITIONS"), existing.legend if existing else None, keep
+            _table(job, "RULES"), words, _table(job, "DEFINITIONS"), existing.legend if existing else None, keep
         )
         if table.sources:
             meanings = (f"{word} is {words.describe(source)}" for word, source in table.sources.items())
             job.monitor.info(f"In the rules, {listed(meanings, 30)}.")
         apply_rules(table, [image, *others], existing, keep, output, job.engine.part(0.1, 1))
+
+
+def _table(job: Job, name: str) -> list[Row]:
+    """Processing would cut a table that is given as text at every comma, even that of max(b1, b2)."""
+    given = job.parameters.get(name)
+    return rows_of_cells(split_cells(given), 2, job.label(name)) if isinstance(given, str) else job.table(name)

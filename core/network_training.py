@@ -38,7 +38,11 @@ class NetworkOptions:
 
 @dataclass(frozen=True)
 class Epoch:
-    """The held-out figures are None if no pixel was held out."""
+    """The held-out figures are None if no pixel was held out.
+
+    The loss is Brier's score, the mean squared error of the memberships. In cross-entropy, a few mislabelled pixels
+    would outweigh all the rest and stop the training too soon.
+    """
 
     training_loss: float
     training_accuracy: float
@@ -202,6 +206,8 @@ def _loss_and_accuracy(
     for span in spans(len(classes), chunk_length(2 * sum(map(len, layers)))):
         monitor.check()
         scores = activations(layers, inputs[:, span])[-1]
-        loss -= float(np.log(memberships(scores)[classes[span], np.arange(scores.shape[1])]).sum(dtype=np.float64))
+        misses = memberships(scores).astype(np.float64)
+        misses[classes[span], np.arange(scores.shape[1])] -= 1
+        loss += float(np.square(misses).sum())
         right += int(np.count_nonzero(first_highest(scores) == classes[span]))
     return loss / len(classes), right / len(classes)

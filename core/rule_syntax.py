@@ -48,6 +48,17 @@ def parse(text: str) -> ast.expr:
         raise too_deep() from error
 
 
+def split_cells(text: str) -> list[str]:
+    """A table given as one text, as on the command line. Commas within brackets or quotes do not end a cell."""
+    cells, start, depth = [], 0, 0
+    for mark in re.finditer(r"""(?<!\w)"[^"]*"|(?<!\w)'[^']*'|[][(),]""", text):
+        depth = max(depth + (mark[0] in ("(", "[")) - (mark[0] in (")", "]")), 0)
+        if mark[0] == "," and not depth:
+            cells.append(text[start : mark.start()])
+            start = mark.end()
+    return [*cells, text[start:]]
+
+
 def too_deep() -> CovermapError:
     return CovermapError(f"it is nested more than {MOST_NESTING} deep. Give its parts names under 'Definitions'.")
 
@@ -78,7 +89,7 @@ def _check_brackets(words: list[str]) -> None:
         if depth > MOST_NESTING:
             raise too_deep()
     if depth:
-        raise CovermapError("a '(' is not closed.")
+        raise CovermapError("a bracket is opened and not closed.")
 
 
 def _explain(typed: list[str], words: list[str]) -> str:

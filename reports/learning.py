@@ -12,7 +12,7 @@ from ..core.bands import Bands
 from ..core.legend import CoverClass, Legend
 from ..core.network_training import Epoch, Learning
 from .chart import Axis, Chart
-from .page import Block, Cell, Figures, Heading, Headline, Paragraph, Table, amount, percent, render
+from .page import Block, Cell, Figures, Heading, Headline, Paragraph, Table, percent, render
 
 _TRAINING, _HELD_OUT = CoverClass(0, "Training pixels", "#2b6cb0"), CoverClass(1, "Held-out pixels", "#d9730d")
 _MOST_BARS = 30
@@ -57,19 +57,20 @@ def _recall(learning: Learning) -> list[float | None]:
 
 def _network_blocks(learning: Learning) -> Iterator[Block]:
     kept, network = learning.curve[learning.kept - 1], learning.network
+    bands, *hidden, classes = network.sizes
     yield Headline(
         [
             (percent(kept.held_out_accuracy), "of held-out pixels right", f"{learning.held_out.sum():,} pixels"),
             (percent(kept.training_accuracy), "of training pixels right", f"{learning.trained.sum():,} pixels"),
             (str(learning.kept), "epoch kept", f"of {len(learning.curve)}"),
-            ("\N{RIGHTWARDS ARROW}".join(map(str, network.sizes)), "layers", "bands, hidden units, classes"),
+            (", ".join(map(str, hidden)), "hidden units", f"from {bands} bands to {classes} classes"),
         ]
     )
     yield Paragraph(network_summary(learning))
     yield Paragraph(_NOT_ACCURACY, "warning")
     yield Heading("Learning curve")
     yield Figures(
-        [_curve(learning, "loss", "Cross-entropy", 1), _curve(learning, "accuracy", "Right, %", 100)],
+        [_curve(learning, "loss", "Loss (Brier score)", 1), _curve(learning, "accuracy", "Right, %", 100)],
         "The dashed line marks the epoch that was kept. Where the held-out loss rises while the training loss falls, "
         "the network is learning its examples by heart.",
         [_TRAINING, _HELD_OUT] if learning.held_out.any() else [_TRAINING],
@@ -133,5 +134,5 @@ def _importance_blocks(bands: Bands, importance: np.ndarray) -> list[Block]:
         "Each band's share of the fall in impurity over all the trees' splits. Bands that are alike divide their "
         "importance, so a low one does not show that a band is of no use alone."
     )
-    rows = [[bands.describe(index), amount(100 * importance[index], 3)] for index in order]
-    return [Figures([chart], caption), Table(["Band", "Importance, %"], rows)]
+    rows = [[bands.describe(index), percent(importance[index])] for index in order]
+    return [Figures([chart], caption), Table(["Band", "Importance"], rows)]

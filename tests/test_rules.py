@@ -87,6 +87,12 @@ def test_class_zero_and_wide_codes_stay_apart_from_unclassified_and_nodata(image
     assert read(made["OUTPUT"])[0].tolist() == [0, 255, 1000, 65534, 65535, 0]
 
 
+def test_a_table_given_as_one_text_as_on_the_command_line(image):
+    made = run("rules", INPUT=image, RULES="Farmer's,max(red, nir) in (300, 600) and b1 = 300, O'Hare (north),else")
+    assert read(made["OUTPUT"])[0].tolist() == [2, 2, 1, 2, 255, 2]
+    assert legend_of(made["OUTPUT"]) == {1: "Farmer's", 2: "O'Hare (north)"}
+
+
 def test_the_area_and_the_mask(image, tmp_path):
     cloud = write_raster(tmp_path / "cloud.tif", np.eye(2, 6, dtype=np.uint8))
     made = run("rules", INPUT=image, RULES=[4, "else"], EXCLUDE=cloud, AREA=memory_layer([(box(0, 0, 2, 3), 1)]))

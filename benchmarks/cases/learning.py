@@ -37,7 +37,7 @@ def nested(choose: str, band: str, both: str, either: str) -> str:
 
 
 def rules(scene: Scene) -> dict[str, Any]:
-    return {"INPUT": scene.image, "RULES": [cell for code, rule in enumerate(RULES, 1) for cell in (str(code), rule)]}
+    return {"INPUT": scene.image, "RULES": ",".join(f"{code},{rule}" for code, rule in enumerate(RULES, 1))}
 
 
 RULE_PEERS = {
