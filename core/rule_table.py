@@ -94,7 +94,7 @@ def _blaming(row: Row, table: str) -> Iterator[None]:
 def _classes(rows: Sequence[Row], existing: Legend | None, keep: bool) -> tuple[Legend, np.ndarray]:
     """Classes of the existing map keep their codes and colours. New names take the free codes."""
     old = list(existing or ())
-    names: dict[int, str] = {entry.code: entry.name for entry in old if keep and entry.name != str(entry.code)}
+    names: dict[int, str] = {entry.code: entry.name for entry in old if keep and entry.is_named}
     labels: list[object] = []
     for row in rows:
         with _blaming(row, "rules"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 
 from cases.supervised import trained
@@ -55,6 +56,22 @@ RULE_PEERS = {
         )
     ),
 }
+
+
+def members(scene: Scene) -> list[str]:
+    return [scene.class_map(rule) for rule in (0, 2, 4)]
+
+
+def soft_members(scene: Scene) -> list[str]:
+    def make(rule: int, path: str) -> None:
+        scene.made(f"hard{rule}.tif", "supervised", **trained(scene, RULE=rule, MEMBERSHIP=path))
+
+    return [scene.kept(f"memberships{rule}.tif", partial(make, rule)) for rule in (0, 2, 4)]
+
+
+OTB_FUSION = shell_peer(
+    lambda scene: f"otbcli_FusionOfClassifications -il {' '.join(members(scene))} -nodatalabel 255 -out out.tif uint8"
+)
 CASES = [
     Case("neural network", "neuralnetwork", trained, scikit_learn("network")),
     Case(
@@ -68,9 +85,21 @@ CASES = [
         "machinelearning",
         lambda scene: trained(scene, MODEL=1, TREES=TREES),
         scikit_learn("boosting"),
-        "medium",
         sweep=(),
     ),
     Case("SVM", "machinelearning", lambda scene: trained(scene, MODEL=2), scikit_learn("svm"), "small", sweep=()),
     Case("rules", "rules", rules, RULE_PEERS),
+    Case("fuse by majority", "fuse", lambda scene: {"INPUTS": members(scene)}, {"otb": OTB_FUSION}),
+    Case(
+        "fuse by weighted votes",
+        "fuse",
+        lambda scene: {
+            "INPUTS": members(scene),
+            "METHOD": 1,
+            "REFERENCE": scene.training["TRAINING"],
+            "REFERENCE_FIELD": "class_id",
+        },
+        sweep=(),
+    ),
+    Case("fuse memberships", "fuse", lambda s: {"INPUTS": soft_members(s), "METHOD": 2}, scene="medium", sweep=()),
 ]
