@@ -1,7 +1,8 @@
-"""Spatial context: a Potts random field over any classifier's scores, solved by mean-field rounds.
+"""Spatial context: a Potts random field over any classifier's scores, solved by iterated conditional modes.
 
-A round adds to each class's score the mean membership of the 9 x 9 neighbourhood in that class, times a pull. The
-mean does not cross edges in the image, so a river hears from the river and not from its banks.
+A round adds to each class's score the share of the 9 x 9 neighbourhood that now has that class, times a pull. The
+share does not cross edges in the image, so a river hears from the river and not from its banks. Neighbours vote with
+their best class and not their memberships: then an area whose pixels all agree, however narrowly, is never overturned.
 """
 
 from __future__ import annotations
@@ -11,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 DEFAULT_STRENGTH = 1.0
-_PULL = 10.0  # the score that a unanimous neighbourhood adds, at a strength of 1 and with one band
-_EDGE = 7.0  # the squared difference between two pixels, in roughnesses, at which half of the support passes
+_PULL = 10.5  # the score that a unanimous neighbourhood adds, at a strength of 1 and with one band
+_EDGE = 7.5  # the squared difference between two pixels, in roughnesses, at which half of the support passes
 _ROUNDS = 3
 _STEPS = (1, 3)  # a mean of three pixels, then of three such means, is a mean of nine
 REACH = _ROUNDS * sum(_STEPS)  # no pixel further off has any effect
@@ -44,9 +45,9 @@ class Context:
         own = scores.reshape(len(scores), -1)
         field, flow, idle = own.copy(), np.empty(active.size, np.float32), np.flatnonzero(~active)
         for _ in range(_ROUNDS):
-            scale = 1 / _exponentiate(field)
+            best = field.max(axis=0)
             for plane, score, pull in zip(field, own, self.pulls):  # a class at a time, to stay in the cache
-                plane *= scale  # now the memberships
+                plane[:] = plane == best
                 for step, share in links:
                     _exchange(plane, step, share, flow[: len(share)])
                 plane[idle] = 0
@@ -80,18 +81,6 @@ class Context:
                 distance += np.square(step, out=step)
             passing = 1 / (1 + np.square(np.square(distance)))
             return np.where(flat[unit:] & flat[:-unit] & (passing > 1e-4), passing, np.float32(0))
-
-
-def _exponentiate(scores: np.ndarray) -> np.ndarray:
-    """Turn scores into unscaled memberships in place, and return each pixel's sum of them."""
-    top = scores.max(axis=0)
-    top[np.isneginf(top)] = 0
-    floor, total = top - 20, np.zeros_like(top)  # smaller memberships would make the flows denormal, and slow
-    for plane in scores:
-        np.maximum(plane, floor, out=plane)
-        plane -= top
-        total += np.exp(plane, out=plane)
-    return total
 
 
 def _exchange(plane: np.ndarray, step: int, share: np.ndarray, flow: np.ndarray) -> None:
