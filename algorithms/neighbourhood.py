@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-
-import numpy as np
 
 from ..core import cleanup, texture
 from ..core.errors import CovermapError
 from ..rasters.cleanup import clean_map
-from ..rasters.pixel_size import pixel_area
+from ..rasters.ground import Ground
 from ..rasters.texture import write_texture
 from . import parameters as p
 from .base import Algorithm, Group
@@ -89,10 +88,10 @@ class Cleanup(Algorithm):
     def execute(self, job: Job) -> None:
         output, class_map, least = job.raster_output(), job.class_map(), job.number("MIN_SIZE")
         if least and job.choice("UNIT", (False, True)):
-            area = float(pixel_area(class_map.grid, *np.array(class_map.grid.window.shape)[:, None] // 2)[0])
-            if not area > 0:
+            ground = Ground.of(class_map.grid)
+            if ground.unit != "ha":
                 raise CovermapError(f"{class_map.image.name} has no CRS, and so no hectares. Give the unit in pixels.")
-            least = round(least * 1e4 / area)
+            least = round(least / ground.nominal)
             job.monitor.info(f"The minimum mapping unit is {least:,} pixels.")
         size, diagonal = job.integer("WINDOW"), read_diagonal(job)
-        clean_map(class_map, output, job.engine, size, int(np.ceil(least)), diagonal, job.flag("FILL"))
+        clean_map(class_map, output, job.engine, size, math.ceil(least), diagonal, job.flag("FILL"))

@@ -17,10 +17,10 @@ from ..core.legend import UNCLASSIFIED_NAME, as_number
 from ..core.object_features import Extra
 from ..rasters import object_classes as oc
 from ..rasters.engine import Engine
+from ..rasters.ground import Ground
 from ..rasters.image import Image
 from ..rasters.objects import Objects, measure_objects, segments_on
 from ..rasters.outlines import outlines
-from ..rasters.pixel_size import pixel_area
 from ..rasters.segmentation import SegmentOptions, segment_image
 from ..rasters.signatures import extract_signatures
 from . import parameters as p
@@ -186,9 +186,8 @@ def _write_polygons(
     engine: Engine,
 ) -> None:
     regions, numbers = objects.regions, image.bands.numbers
-    middle = (regions.box[:, :2] - regions.box[:, 2:] - 1).T / 2
-    areas = np.concatenate([pixel_area(image.grid, *middle[:, span]) for span in spans(len(regions), 1 << 16)])
-    hectares = areas * regions.count / 1e4
+    ground, middle = Ground.of(image.grid), (regions.box[:, :2] - regions.box[:, 2:] - 1).T / 2
+    hectares = np.concatenate([ground.at(*middle[:, span]) for span in spans(len(regions), 1 << 16)]) * regions.count
     figures = np.column_stack(
         [hectares, regions.perimeter, regions.compactness, regions.smoothness, regions.mean, regions.deviation]
     )
@@ -200,7 +199,7 @@ def _write_polygons(
             geometry, (area, *rest) = QgsGeometry(), figures[place].tolist()
             geometry.fromWkb(wkb)
             first = [int(objects.ids[place]), *(values[place] for _, values in more.values())]
-            yield geometry, [*first, int(regions.count[place]), area if area > 0 else None, *rest]
+            yield geometry, [*first, int(regions.count[place]), area if ground.unit == "ha" else None, *rest]
 
     fields = make_fields({**kinds, **dict.fromkeys(names, float)})
     with closing(outlines(image, segments, objects, folder, engine)) as shapes:
