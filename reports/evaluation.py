@@ -1,0 +1,232 @@
+"""The report on a training input: what to fix, and then the evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Union
+
+import numpy as np
+
+from ..core.class_checks import INNER_STRAYS, LEAST_FIELDS, LEAST_ZONES, MOST_EDGE_STRAYS
+from ..core.errors import listed
+from ..core.evaluation import Evaluation
+from ..core.field_scores import Verdict
+from ..core.findings import Finding, name_of
+from ..core.legend import CoverClass
+from ..core.separability import GOOD, POOR
+from ..core.training_survey import ZONES
+from .feature_space import histograms, scatters
+from .page import Block, Cell, Figures, Heading, Headline, Items, Paragraph, Table, amount, percent, render
+from .profiles import profile_chart
+
+_MOST_SUSPECTS, _MOST_PAIRS = 30, 1_225  # rows; the second is every pair of 50 classes
+_MATRIX_CLASSES = range(6, 31)  # with fewer, the list of pairs is as easy to read
+_DASH = "\N{EN DASH}"
+_Row = list[Union[str, Cell, CoverClass]]
+
+
+def evaluation_page(evaluation: Evaluation, findings: Sequence[Finding], image: str, left_out: Sequence[str]) -> str:
+    """`left_out` is what was logged while the training input was read."""
+    survey = evaluation.survey
+    counts = (
+        (len(evaluation.checks), "class", "classes"),
+        (len(survey.fields), "field", "fields"),
+        (survey.signatures.counts.sum(), "pixel", "pixels"),
+        (len(survey.pixels), "band", "bands"),
+    )
+    subtitle = f"{image}: " + ", ".join(f"{count:,} {one if count == 1 else many}" for count, one, many in counts)
+    blocks = list(_summary(evaluation, findings))
+    for section in (_checks, _suspects, _rules, _plots, _separability, _subsets):
+        blocks += section(evaluation)
+    if left_out:
+        blocks += [Heading("Notes on the input"), Items(left_out)]
+    return render("Training data report", subtitle, blocks)
+
+
+def _summary(evaluation: Evaluation, findings: Sequence[Finding]) -> Iterator[Block]:
+    serious, lesser = ([finding.text for finding in findings if finding.serious is wanted] for wanted in (True, False))
+    yield Heading("What to fix")
+    yield Items(serious, numbered=True) if serious else Paragraph("Nothing was found that is likely to spoil the map.")
+    if lesser:
+        yield from (Heading("Worth a look"), Items(lesser))
+    best, legend, figures = evaluation.validation.best, evaluation.survey.signatures.legend, []
+    if best:
+        figures.append((percent(best.mean), "right on held-out fields", f"{best.title}, mean of the classes"))
+    for a, b in evaluation.closest_pairs()[:1]:
+        distance, pair = (
+            evaluation.separability.jeffries_matusita[a, b],
+            f"{name_of(legend[a])} and {name_of(legend[b])}",
+        )
+        figures.append((f"{distance:.2f}", "JM of the closest pair, out of 2", pair))
+    suspects, fields = len(evaluation.scores.suspects), len(evaluation.survey.fields)
+    yield Headline([*figures, (f"{suspects:,} of {fields:,}", "fields are suspect", "mislabelled, unusual or mixed")])
+
+
+def _checks(evaluation: Evaluation) -> Iterator[Block]:
+    signatures, rows = evaluation.survey.signatures, list[_Row]()
+    for entry, check in zip(signatures.legend, evaluation.checks):
+        split = listed((signatures.bands.titles[band] for band in check.split_bands), 1)
+        texts = {
+            "pixels": f"{check.pixels:,}",
+            "fields": f"{check.fields:,}",
+            "spread": f"{check.zones} of {ZONES**2}",
+            "homogeneity": f"{check.mixed_fields:,}",
+            "edges": percent(check.edge_strays, 0),
+            "modes": f"{check.modes} in {split}" if split else "1",
+        }
+        cells = (
+            Cell(text + " !" * (test in check.failed), 0.6 * (test in check.failed), "fair", left=test == "modes")
+            for test, text in texts.items()
+        )
+        rows.append([entry, str(entry.code), *cells])
+    yield Heading("Checks on each class")
+    yield Table(
+        ["Class", "Code", "Pixels", "Fields", "Spread", "Mixed fields", "Stray edge pixels", "Peaks"],
+        rows,
+        f"A class should have {evaluation.checks[0].pixels_wanted:,} pixels; {LEAST_FIELDS} to 10 fields or more, in "
+        f"{LEAST_ZONES} or more of the image's nine parts; no field of mixed cover; and one peak in each band. Stray "
+        f"edge pixels lie further from the class than all but {percent(INNER_STRAYS, 0)} of its inner ones, and should "
+        f"be under {percent(MOST_EDGE_STRAYS, 0)}. A shortfall is marked '!'.",
+    )
+
+
+def _suspects(evaluation: Evaluation) -> Iterator[Block]:
+    survey, scores, legend = evaluation.survey, evaluation.scores, evaluation.survey.signatures.legend
+    if not scores.suspects:
+        return
+    rows: list[_Row] = [
+        [
+            survey.describe(field),
+            legend[survey.fields.classes[field]],
+            f"{survey.fields.sizes[field]:,}",
+            percent(scores.fit[field], 0),
+            legend[scores.other[field]] if scores.other[field] >= 0 else _DASH,
+            percent(scores.other_fit[field], 0),
+            Cell(verdict.value, 0.5, "bad" if verdict is Verdict.MISLABELLED else "fair", left=True),
+        ]
+        for field in scores.suspects[:_MOST_SUSPECTS]
+        for verdict in [scores.verdicts[field]]
+    ]
+    caption = (
+        "The worst first. Each field is scored against signatures made without it: its fit is the share of its pixels "
+        "that are likeliest in its own class. A feature's number is its $id in QGIS."
+    )
+    yield Heading("Suspect fields")
+    yield Table(["Field", "Labelled", "Pixels", "Fit", "Likeliest other", "Its share", "Verdict"], rows, caption)
+
+
+def _rules(evaluation: Evaluation) -> Iterator[Block]:
+    validation, legend = evaluation.validation, evaluation.survey.signatures.legend
+    best = validation.best
+    yield Heading("Which decision rule")
+    if best is None:
+        yield Paragraph("The rules cannot be compared: that takes two classes, and a class with two fields or more.")
+        return
+    reason = (
+        "No other rule is clearly better" if best is validation.scores[0] else "It does better than the default rule"
+    )
+    yield Paragraph(f"Use {best.title[0].lower()}{best.title[1:]}. {reason} on fields that it was not trained on.")
+    rows: list[_Row] = [
+        [entry, *(_accuracy(score.by_class[index]) for score in validation.scores)]
+        for index, entry in enumerate(legend)
+    ]
+    rows.append(["Mean of the classes", *(Cell(percent(s.mean), 0.6 * (s is best)) for s in validation.scores)])
+    rows.append(["All pixels", *(percent(score.overall) for score in validation.scores)])
+    caption = (
+        f"The share of each class's pixels that is mapped rightly, by {validation.folds}-fold cross-validation with "
+        "whole fields held out. An unclassified pixel is wrong. Training fields are purer than the image, so this "
+        "compares rules and does not stand for the map's accuracy."
+    )
+    if np.isnan(best.by_class).any():
+        caption += " A class with a single field cannot be tested."
+    if np.median(evaluation.survey.fields.sizes) <= 2:
+        caption += " These fields are mostly single pixels: if they lie close together, the figures flatter."
+    yield Table(["Class", *(score.title for score in validation.scores)], rows, caption)
+
+
+def _accuracy(share: float) -> Cell:
+    return Cell(percent(share), 0.4 * bool(share < 0.8), "bad" if share < 0.5 else "fair")
+
+
+def _plots(evaluation: Evaluation) -> Iterator[Block]:
+    signatures = evaluation.survey.signatures
+    key = signatures.legend.classes
+    yield Heading("Spectral profiles")
+    yield Figures([profile_chart(signatures)], "Each class's mean, with one standard deviation on each side.", key)
+    if charts := scatters(evaluation):
+        caption = (
+            "The two bands that best separate all the classes, and then each of the closest pairs. An ellipse is the "
+            "line of equal probability that holds 95 % of a class. A dashed box runs from its minimum to its maximum."
+        )
+        yield from (Heading("Feature space"), Figures(charts, caption, key))
+    charts = histograms(evaluation)
+    caption = "Each class is smoothed, and scaled to its own peak. Two peaks in one class call for subclasses."
+    if len(charts) < len(signatures.bands) - len(evaluation.redundant):
+        caption += " Shown are bands with several peaks, and those that separate best."
+    yield from (Heading("Histograms"), Figures(charts, caption, key))
+
+
+def _graded(distance: float, digits: int = 3) -> Cell:
+    return Cell(f"{distance:.{digits}f}", 0.5 * bool(distance < GOOD), "bad" if distance < POOR else "fair")
+
+
+def _separability(evaluation: Evaluation) -> Iterator[Block]:
+    apart, legend, pairs = evaluation.separability, evaluation.survey.signatures.legend, evaluation.closest_pairs()
+    if not pairs:
+        return
+    yield Heading("Separability")
+    yield Paragraph(
+        f"Jeffries-Matusita (JM) and transformed divergence run from 0 to 2: above {GOOD} is good, and below {POOR} "
+        "poor. Bhattacharyya distance and divergence have no upper limit. Euclidean distance is between the means, in "
+        "the image's units. With many bands or few fields, all of them flatter."
+    )
+    if any(check.pixels < check.pixels_wanted for check in evaluation.checks):
+        yield Paragraph("A class with under ten pixels a band borrows from the pooled covariance.", "note")
+    if len(legend) in _MATRIX_CLASSES:
+        matrix: list[_Row] = [
+            [entry, str(entry.code), *(_graded(value, 2) if b != a else "" for b, value in enumerate(row))]
+            for a, (entry, row) in enumerate(zip(legend, apart.jeffries_matusita))
+        ]
+        yield Table(["JM", "Code", *map(str, legend.codes)], matrix)
+    rows: list[_Row] = [
+        [
+            legend[a],
+            legend[b],
+            amount(apart.euclidean[a, b]),
+            amount(apart.bhattacharyya[a, b]),
+            _graded(apart.jeffries_matusita[a, b]),
+            amount(apart.divergence[a, b]),
+            _graded(apart.transformed_divergence[a, b]),
+        ]
+        for a, b in pairs[:_MOST_PAIRS]
+    ]
+    caption = "Every pair, the closest first." if len(rows) == len(pairs) else "The closest pairs. The JSON has all."
+    yield Table(["Class", "Against", "Euclidean", "Bhattacharyya", "JM", "Divergence", "Transformed"], rows, caption)
+
+
+def _subsets(evaluation: Evaluation) -> Iterator[Block]:
+    bands, subsets = evaluation.survey.signatures.bands, evaluation.subsets
+    if len(subsets) < 2:
+        return
+    whole, redundant = subsets[-1], listed(bands.numbers[band] for band in evaluation.redundant)
+    every = f"all but {redundant}" if redundant else "all"
+    enough = next(s for s in subsets if s.mean >= whole.mean - 0.01 and s.least >= whole.least - 0.05)
+    yield Heading("Best bands")
+    if enough is not whole:
+        numbers = ", ".join(str(bands.numbers[band]) for band in enough.bands)
+        yield Paragraph(f"The fewest bands that separate the classes nearly as well as all do: {numbers}.")
+    rows: list[_Row] = [
+        [
+            str(len(subset.bands)),
+            Cell(every if subset is whole else ", ".join(str(bands.numbers[band]) for band in subset.bands), left=True),
+            _graded(subset.mean),
+            _graded(subset.least),
+            Cell("" if subset is whole else "exhaustive" if subset.exhaustive else "sequential", left=True),
+        ]
+        for subset in subsets
+    ]
+    caption = (
+        "The subset of each size with the highest mean JM. An exhaustive search tries them all. A sequential one adds "
+        "the best band to the row above."
+    )
+    yield Table(["Size", "Band numbers", "Mean JM", "Least JM", "Search"], rows, caption)

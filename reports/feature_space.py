@@ -1,0 +1,80 @@
+"""Plots of the training pixels: histograms, and scatter on the band pairs that tell the most."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..core.band_subsets import telling_pair
+from ..core.evaluation import Evaluation
+from ..core.findings import name_of
+from ..core.modes import Histogram
+from ..core.moments import Moments
+from ..core.training_survey import Survey
+from .chart import Axis, Chart
+
+_HISTOGRAMS, _SCATTERS = 12, 4
+_DOTS = 4_000  # in one chart
+_REACH = math.sqrt(-2 * math.log(0.05))  # the Mahalanobis distance that holds 95 % of a Gaussian in two bands
+
+
+def histograms(evaluation: Evaluation) -> list[Chart]:
+    """Of every band, or where they are many, of those with several modes and those that separate best."""
+    survey = evaluation.survey
+    split = [check.split_bands[0] for check in evaluation.checks if check.split_bands][: _HISTOGRAMS // 2]
+    best = [band for subset in evaluation.subsets for band in subset.bands]
+    bands = dict.fromkeys([*split, *best, *range(len(survey.pixels))])
+    useful = [band for band in bands if survey.pixels[band].min() < survey.pixels[band].max()]
+    samples = [survey.sample_of(index) for index in range(len(evaluation.checks))]
+    return [_histogram(survey, samples, band) for band in sorted(useful[:_HISTOGRAMS])]
+
+
+def scatters(evaluation: Evaluation) -> list[Chart]:
+    """On the best two bands overall, and then on the best two for each of the closest pairs of classes."""
+    survey, shared, legend = evaluation.survey, evaluation.shared, evaluation.survey.signatures.legend
+    if len(shared.bands) < 2:
+        return []
+    overall = evaluation.subsets[1].bands if evaluation.subsets else tuple(shared.bands[:2])
+    charts = [_scatter(survey, overall, list(range(len(legend))), "All classes")]
+    for pair in evaluation.closest_pairs()[: _SCATTERS - 1] if len(legend) > 2 else ():
+        title = " and ".join(name_of(legend[index])[:30] for index in pair)
+        charts.append(_scatter(survey, telling_pair(survey.signatures, shared, pair), list(pair), title))
+    return charts
+
+
+def _histogram(survey: Survey, samples: list[np.ndarray], band: int) -> Chart:
+    curves = [Histogram.of(survey.pixels[band, sample]) for sample in samples]
+    across = Axis.around("", np.concatenate([curve.centres for curve in curves]), 0.02)
+    chart = Chart(across, Axis("", 0, 1.05, [""]), 322, 170, survey.signatures.bands.titles[band])
+    for curve, entry in zip(curves, survey.signatures.legend):
+        heights = curve.smoothed()
+        places = [curve.centres[0], *curve.centres[::2], curve.centres[-1]]
+        outline = [0, *heights[::2] / heights.max(), 0]
+        chart.area(places, outline, entry.colour, 0.15)
+        chart.line(places, outline, entry.colour, 1.3)
+    return chart
+
+
+def _scatter(survey: Survey, bands: tuple[int, ...], classes: list[int], title: str) -> Chart:
+    signatures, random = survey.signatures, np.random.default_rng(0)
+    moments = [signatures.moments[index].select(bands) for index in classes]
+    outlines = [ellipse(own) for own in moments]
+    extent = np.column_stack([*outlines, *(own.minimum for own in moments), *(own.maximum for own in moments)])
+    across, down = (Axis.around(signatures.bands.titles[band], values) for band, values in zip(bands, extent))
+    chart, colours = Chart(across, down, 485, 380, title), [signatures.legend[index].colour for index in classes]
+    for index, colour in zip(classes, colours):
+        shown = random.permutation(survey.sample_of(index))[: min(_DOTS // len(classes), 600)]
+        chart.dots(survey.pixels[bands[0], shown], survey.pixels[bands[1], shown], colour, 3, 0.6)
+    for own, outline, colour in zip(moments, outlines, colours):
+        (left, bottom), (right, top) = own.minimum, own.maximum
+        chart.line([left, right, right, left, left], [bottom, bottom, top, top, bottom], colour, 0.9, dashed=True)
+        chart.line(outline[0], outline[1], colour)
+    return chart
+
+
+def ellipse(moments: Moments) -> np.ndarray:
+    """(2, n) points of the line of equal probability that holds 95 % of a class, in two bands."""
+    variances, axes = np.linalg.eigh(moments.covariance)
+    angles = np.linspace(0, 2 * np.pi, 73)
+    return moments.mean[:, None] + _REACH * (axes * np.sqrt(variances.clip(0))) @ [np.cos(angles), np.sin(angles)]
