@@ -21,7 +21,7 @@ from ..core.errors import CovermapError
 from .job import Job
 from .styling import Style
 
-_TYPES = {int: "integer", float: "double", str: "string(0)", "long": "long"}
+_TYPES = {int: "integer", float: "double(0,0)", str: "string(0)", "long": "long"}
 
 
 def make_fields(columns: Mapping[str, object]) -> QgsFields:

@@ -13,8 +13,9 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSource,
-    QgsProviderRegistry,
+    QgsProcessingFeatureSourceDefinition,
     QgsRasterLayer,
+    QgsVectorLayer,
 )
 
 from ..core import documents, limits
@@ -158,20 +159,18 @@ class Job:
         source = self._get(self.algorithm.parameterAsSource, name)
         if source is None:
             raise CovermapError(f"Cannot open {self.parameters.get(name)} as the layer for {self.label(name)}.")
-        value = self.parameters[name]
-        layer = self.algorithm.parameterAsVectorLayer(
-            {name: getattr(value, "source", None) if hasattr(value, "selectedFeaturesOnly") else value},
-            name,
-            self.context,
-        )
-        if layer is not None:
-            self.staging.protect(
-                [QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path") or ""]
-            )
+        if (layer := self.vector_layer(name)) is not None:
+            self.staging.protect([layers.file_of(layer)])
         limits.at_most(
             source.featureCount(), limits.FEATURES, f"features in '{source.sourceName()}'", "Use a part of them."
         )
         return source
+
+    def vector_layer(self, name: str) -> QgsVectorLayer | None:
+        """The whole layer behind a source."""
+        value = self.parameters[name]
+        value = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
+        return self.algorithm.parameterAsVectorLayer({name: value}, name, self.context)
 
     def placed(self, source: QgsProcessingFeatureSource, grid: Grid) -> Iterator[tuple[QgsFeature, QgsGeometry]]:
         return layers.placed_features(source, grid, self.context.transformContext(), self.monitor)

@@ -17,7 +17,9 @@ from qgis.core import (
     QgsGeometry,
     QgsPalettedRasterRenderer,
     QgsProcessingFeatureSource,
+    QgsProviderRegistry,
     QgsRasterLayer,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt
 
@@ -75,6 +77,10 @@ def class_map_of(layer: QgsRasterLayer) -> ClassMap:
         elif label and as_number(label) != code and (code in names or not stored.is_ours):
             names[code] = label
     return replace(class_map, stored=replace(stored, names=names, colours=colours, unclassified=unclassified))
+
+
+def file_of(layer: QgsVectorLayer) -> str:
+    return QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path") or ""
 
 
 def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:

@@ -34,7 +34,7 @@ def main() -> None:
         figures["console"] = min(figures["console"], seconds(algorithm, inputs | outputs))
     if with_model:
         model = headless.one_step_model(algorithm, inputs, list(outputs), headless.scratch_folder() / "step.model3")
-        figures["model"] = seconds(model, {f"step:{name}": path for name, path in outputs.items()})
+        figures["model"] = seconds(model, headless.model_outputs(model, outputs))
     print(json.dumps(figures), flush=True)
     os._exit(0)
 

@@ -28,7 +28,8 @@ def whole_process(command: Sequence[str], work: Path, environment: Mapping[str, 
     done = subprocess.run(command, cwd=work, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"{' '.join(command)} failed:\n{done.stdout[-1000:]}{done.stderr[-1000:]}")
-    return time.perf_counter() - start
+    own = re.search(r"own seconds: (\S+)", done.stdout)
+    return float(own[1]) if own else time.perf_counter() - start
 
 
 def measure(case: Case, scene: Scene, peers: str | None, interfaces: bool) -> str:

@@ -6,9 +6,9 @@ import numpy as np
 
 from .classifier import memberships
 from .covariance import PIXELS_PER_BAND, Covariances, redundant_bands
-from .kmeans import lloyd, spread_centres
+from .kmeans import Sampled, Stopping, kmeans, spread_centres
 from .moments import Moments
-from .monitor import Monitor
+from .monitor import SILENT, Monitor
 from .quadrics import Quadrics
 
 _STARTS, _ITERATIONS, _TOLERANCE = 3, 60, 1e-3
@@ -51,8 +51,9 @@ class Mixture:
 
 def _start(values: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
     """Each pixel's share in each component, from a few rounds of k-means."""
-    labels = lloyd(values, spread_centres(values, size, random), iterations=5).labels
-    return (labels == np.arange(size)[:, None]).astype(np.float64)
+    pixels = Sampled(values)
+    kmeans(pixels, spread_centres(pixels, size, random), Stopping(1, 5), SILENT)
+    return (pixels.labels == np.arange(size)[:, None]).astype(np.float64)
 
 
 def _fit(

@@ -32,3 +32,6 @@ class Monitor:
     def part(self, start: float, end: float) -> Monitor:
         """A monitor for the step that takes the progress bar from `start` to `end`."""
         return replace(self, show_progress=lambda fraction: self.show_progress(start + fraction * (end - start)))
+
+
+SILENT = Monitor(info=lambda _: None, warn=lambda _: None)

@@ -81,9 +81,7 @@ def _true_hectares(grid: Grid, crs: osr.SpatialReference, most: tuple[int, int])
     if crs.IsProjected():
         gdal.PushErrorHandler("CPLQuietErrorHandler")  # the corners of a world map may be off the globe
         try:
-            places = osr.CoordinateTransformation(crs, globe).TransformPoints(
-                np.column_stack([x.ravel(), y.ravel()]).tolist()
-            )
+            places = _transformed(osr.CoordinateTransformation(crs, globe), np.column_stack([x.flat, y.flat]).tolist())
         finally:
             gdal.PopErrorHandler()
         x, y = np.array(places)[:, :2].T.reshape(2, *x.shape)
@@ -94,3 +92,14 @@ def _true_hectares(grid: Grid, crs: osr.SpatialReference, most: tuple[int, int])
         out, up = radius * np.cos(latitude), radius * np.sin(latitude) * (minor / major) ** 2
         space = np.stack([out * np.cos(longitude), out * np.sin(longitude), up], axis=-1)
         return np.linalg.norm(np.cross(space[1] - space[0], space[3] - space[2]), axis=-1) / (2 * step) ** 2 / 1e4
+
+
+def _transformed(transformation: osr.CoordinateTransformation, places: list[list[float]]) -> list[tuple[float, ...]]:
+    """Infinite where it fails. With GDAL's exceptions on, one such place fails the whole call."""
+    try:
+        return transformation.TransformPoints(places)
+    except RuntimeError:
+        if len(places) == 1:
+            return [(np.inf, np.inf, 0)]
+        half = len(places) // 2
+        return _transformed(transformation, places[:half]) + _transformed(transformation, places[half:])

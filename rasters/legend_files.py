@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree  # nosec B405: it writes XML and never parses any
+from xml.etree import ElementTree  # nosec B405
 
 from osgeo import gdal
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from xml.etree import ElementTree  # nosec B405: it writes XML and never parses any
+from xml.etree import ElementTree  # nosec B405
 
 import numpy as np
 from osgeo import gdal

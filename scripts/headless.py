@@ -91,7 +91,7 @@ def qgis_process_arguments(algorithm: str, parameters: Mapping[str, object]) -> 
 
 
 def one_step_model(algorithm: str, parameters: Mapping[str, object], outputs: list[str], path: Path) -> Any:
-    """A model of one step with fixed inputs, saved and read back. Its outputs are named `step:OUTPUT` and so on."""
+    """A model of one step with fixed inputs, saved and read back."""
     from qgis.core import (
         QgsProcessingModelAlgorithm,
         QgsProcessingModelChildAlgorithm,
@@ -115,6 +115,11 @@ def one_step_model(algorithm: str, parameters: Mapping[str, object], outputs: li
     saved = QgsProcessingModelAlgorithm()
     saved.fromFile(str(path))
     return saved
+
+
+def model_outputs(model: Any, paths: Mapping[str, object]) -> dict[str, str]:
+    """Parameters for a model's outputs, from their titles. Their names differ between versions of QGIS."""
+    return {output.name(): str(paths[output.description()]) for output in model.destinationParameterDefinitions()}
 
 
 def render(layers: list[Any], path: Path, width: int = 800) -> None:

@@ -68,6 +68,13 @@ def test_nominal_areas_feet_and_no_crs(tmp_path, crs, transform, hectares):
     assert ("areas are in pixels" in Path(result["REPORT"]).read_text()) == (crs is None)
 
 
+@pytest.mark.parametrize("ending", ["gpkg", "shp", "csv"])
+def test_saved_figures_keep_their_digits(tmp_path, ending):
+    path = write_raster(tmp_path / "m.tif", np.array([[1, 2, 2]], np.uint8), transform=(WEST, 0.03, 0, NORTH, 0, -0.03))
+    row = records(run("areas", INPUT=path, OUTPUT=tmp_path / f"areas.{ending}")["OUTPUT"])[0]
+    assert [float(row["share"]), float(row["hectares"])] == pytest.approx([1 / 3, 9e-8], rel=1e-7, abs=0)
+
+
 def test_names_set_in_the_layers_style_are_used(tmp_path):
     from qgis.core import QgsPalettedRasterRenderer, QgsRasterLayer
     from qgis.PyQt.QtGui import QColor

@@ -77,7 +77,7 @@ def test_console_model_and_command_line_agree_and_show_one_named_row_a_class(nam
     inputs = real_set(name)
     processing.runAndLoadResults("covermap:supervised", inputs | {"OUTPUT": str(tmp_path / "console.tif")})
     model = headless.one_step_model("covermap:supervised", inputs, ["OUTPUT"], tmp_path / "saved.model3")
-    processing.runAndLoadResults(model, {"step:OUTPUT": str(tmp_path / "model.tif")})
+    processing.runAndLoadResults(model, headless.model_outputs(model, {"OUTPUT": tmp_path / "model.tif"}))
     command = headless.qgis_process_arguments("covermap:supervised", inputs | {"OUTPUT": tmp_path / "command.tif"})
     subprocess.run(command, env=headless.qgis_process_environment(), check=True, capture_output=True)
     for other in ("model.tif", "command.tif"):

@@ -1,0 +1,32 @@
+"""Clustering and recoding."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from harness import Case, Scene, script_peer, shared_peers
+
+PEERS = shared_peers("cluster", "sklearn", "grass")
+FUZZY = {"scikit-fuzzy": script_peer("fuzzy_clusters.py", lambda scene: [scene.image])}
+COPY = {"copy only": script_peer("read_or_copy.py", lambda scene: [scene.class_map(), "copy.tif"])}
+
+
+def twelve(scene: Scene) -> dict[str, Any]:
+    return {"INPUT": scene.image, "CLUSTERS": 12}
+
+
+CASES = [
+    Case("k-means", "kmeans", twelve, PEERS),
+    Case("ISODATA", "isodata", twelve, PEERS),
+    Case("fuzzy c-means", "fuzzycmeans", twelve, FUZZY, outputs={"OUTPUT": ".tif", "MEMBERSHIP": ".tif"}),
+    Case("labelclusters", "labelclusters", lambda scene: {"INPUT": scene.class_map(2), **scene.training}, COPY),
+    Case(
+        "recode", "recode", lambda scene: {"INPUT": scene.class_map(), "TABLE": ["1-3", 21, "a", "4-5", 22, "b"]}, COPY
+    ),
+    Case(
+        "anderson",
+        "anderson",
+        lambda scene: {"INPUT": scene.class_map(), "SOURCE": 1, "TABLE": ["1-3", 41, "-", "4-12", 5, "-"]},
+        COPY,
+    ),
+]

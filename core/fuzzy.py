@@ -1,0 +1,57 @@
+"""Fuzzy c-means (Bezdek): a pixel's membership in a cluster is in proportion to distance ** (-2 / (fuzziness - 1))."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .arrays import chunk_length, spans
+from .classifier import memberships
+from .kmeans import Fit, Pixels, Step, Stopping, metric
+from .monitor import Monitor
+from .quadrics import Quadrics
+
+SETTLED = 1e-4  # a pixel is unchanged when none of its memberships moved by more
+
+
+def distances_to(centres: np.ndarray, scale: np.ndarray) -> Quadrics:
+    return metric(centres, scale, np.inf)  # with a limit, relative costs are the squared distances themselves
+
+
+def fuzzy_scores(distances: Quadrics, pixels: np.ndarray, fuzziness: float) -> np.ndarray:
+    squared = distances.relative_costs(pixels)
+    np.maximum(squared, 1e-300, out=squared)
+    np.log(squared, out=squared)
+    squared *= -1 / (fuzziness - 1)
+    return squared
+
+
+def fuzzy_c_means(pixels: Pixels, centres: np.ndarray, fuzziness: float, stopping: Stopping, monitor: Monitor) -> Fit:
+    steps: list[Step] = []
+    previous = None
+    for iteration in range(stopping.iterations):
+        monitor.progress(iteration / stopping.iterations)
+        now = distances_to(centres, pixels.scale)
+        sums, weights, settled, total = map(sum, zip(*pixels.map(_Update(now, previous, fuzziness))))
+        steps.append(Step(len(centres), settled / total if previous else None))
+        centres, previous = np.asarray(sums) / np.asarray(weights)[:, None], now
+        if iteration and settled / total >= stopping.unchanged:
+            return Fit(centres, np.arange(len(centres)), steps, True)
+    return Fit(centres, np.arange(len(centres)), steps)
+
+
+class _Update:
+    def __init__(self, now: Quadrics, previous: Quadrics | None, fuzziness: float) -> None:
+        self._now, self._previous, self._fuzziness = now, previous, fuzziness
+
+    def __call__(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, int, int]:
+        sums, weights, settled = np.zeros_like(self._now.means), np.zeros(len(self._now.means)), 0
+        for span in spans(pixels.shape[1], chunk_length(8 * len(weights))):
+            chunk = pixels[:, span].astype(np.float64)
+            shares = memberships(fuzzy_scores(self._now, chunk, self._fuzziness))
+            if self._previous is not None:
+                before = memberships(fuzzy_scores(self._previous, chunk, self._fuzziness))
+                settled += int((np.abs(shares - before).max(axis=0) <= SETTLED).sum())
+            shares **= self._fuzziness
+            sums += np.einsum("kn,bn->kb", shares, chunk)
+            weights += shares.sum(axis=1)
+        return sums, weights, settled, pixels.shape[1]

@@ -1,0 +1,85 @@
+"""Finding the header and the columns of a recoding table as people lay it out."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+from . import limits
+from .errors import CovermapError, listed
+from .legend import as_code
+from .tables import Row
+
+_ROLES = ("old code", "new code", "name", "colour")
+_OLD = {"old", "from", "source", "cluster", "original", "input", "current", "min", "low"}
+_NEW = {"new", "to", "target", "output", "anderson"}
+_TITLE_ROWS = 30
+
+
+def lines_of_text(text: str) -> list[Row]:
+    """A CSV file's rows, split by whichever of the usual separators gives the most rows of several cells."""
+
+    def split(separator: str) -> list[Row]:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        return [Row.of(reader.line_num, cells, 0) for cells in reader]
+
+    limits.at_most(text.count("\n"), limits.TABLE_ROWS, "rows in the table", "Use a shorter one.")
+    try:
+        return max(map(split, "\t;|,"), key=lambda rows: sum(len(row.cells) > 1 for row in rows))
+    except csv.Error as error:
+        raise CovermapError(f"The table is not readable CSV: {error}.") from error
+
+
+def recoding_rows(lines: Sequence[Row]) -> list[Row]:
+    """Rows of old code, new code, name and colour: by the header's words if it has any known, else in that order."""
+    limits.at_most(len(lines), limits.TABLE_ROWS + 1, "rows in the table", "Use a shorter one.")
+    lines = [line for line in lines if any(line.cells) and not line.cells[0].startswith("#")]
+    for place, line in enumerate(lines[:_TITLE_ROWS]):
+        if any(as_code(cell) is not None for cell in line.cells):
+            break
+        if columns := _columns(line):
+            return [_picked(row, columns) for row in lines[place + 1 :] if row.cells != line.cells]
+    used = sorted({index for line in lines for index, cell in enumerate(line.cells) if cell})
+    first = next((place for place, line in enumerate(lines) if sum(map(bool, line.cells)) > 1), None)
+    if first is None or len(used) > len(_ROLES):
+        header = f"It starts: {listed(lines[first or 0].cells)}." if lines else "It is empty."
+        raise CovermapError(f"Cannot tell the table's columns apart. Head them {listed(_ROLES)}. {header}")
+    has_header = not any(cell[:1].isdigit() for cell in lines[first].cells)
+    columns = [[index] for index in used] + [[]] * (len(_ROLES) - len(used))
+    return [_picked(row, columns) for row in lines[first + has_header :]]
+
+
+def _columns(header: Row) -> list[list[int]] | None:
+    """The columns for each role; a range's two ends are both under the old code."""
+    found: dict[str, list[int]] = {role: [] for role in (*_ROLES, "old name", "code", "upper")}
+    for index, cell in enumerate(header.cells):
+        words = set(re.findall(r"[a-z]+", re.sub(r"(?i)^(old|new)", r"\1 ", cell).casefold()))
+        old, new = words & _OLD, words & _NEW
+        tests = {
+            "colour": words & {"colour", "color", "rgb", "hex"} and not old,
+            "old name": old and words & {"name", "label", "colour", "color"},
+            "name": words & {"name", "label", "classname"},
+            "old code": old,
+            "upper": words & {"max", "high"} or words == {"to"},
+            "new code": new,
+            "code": words & {"code", "value", "class"},
+        }
+        if role := next((role for role, applies in tests.items() if applies), None):
+            found[role].append(index)
+    old, new, upper, code = (found[role] for role in ("old code", "new code", "upper", "code"))
+    if upper and not new and "to" in header.cells[upper[0]].casefold() and not code:
+        new, upper = upper, []
+    old, new = old or found["old name"][:1] or (code if new else []), new or (code if old else [])
+    if not old or not (new or found["name"]):
+        return None
+    for role, columns in zip(_ROLES, (old, new, found["name"], found["colour"])):
+        if len(columns) > 1:
+            raise header.error(f"more than one column could be the {role}: {listed(header.cells[i] for i in columns)}.")
+    return [old + upper[:1], new, found["name"], found["colour"]]
+
+
+def _picked(row: Row, columns: Sequence[Sequence[int]]) -> Row:
+    cells = ["-".join(filter(None, (row.cells[i] for i in indices if i < len(row.cells)))) for indices in columns]
+    return Row(row.number, tuple(re.sub(r"^'(?=[=+@-])", "", cell) for cell in cells))  # as a spreadsheet would
