@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable
@@ -11,19 +12,18 @@ import numpy as np
 
 from ..core.arrays import chunk_length, look_up, spans
 from ..core.errors import CovermapError, listed
-from ..core.fusion import Ties, agreement, pool, vote, vote_weights
-from ..core.labels import number_labels
+from ..core.fusion import Ties, agreement, pool, vote
 from ..core.legend import Legend
 from ..core.matching import unite
 from ..core.monitor import Monitor
 from .class_map import Census, ClassMap
-from .crosstab import cross_tabulate, under_training
+from .crosstab import cross_tabulate
 from .engine import Engine
-from .gdal_calls import open_raster
 from .grid import Grid, Window
 from .image import Image
-from .legend_files import read_legend
+from .memberships import membership_classes, read_memberships
 from .training import Training
+from .vote_weights import measure_weights
 from .writer import Target
 
 
@@ -44,24 +44,64 @@ class _Verdict:
     memberships: np.ndarray | None = None
 
 
+class _UnlistedCode(Exception):
+    """One of Covermap's maps was edited, and holds a code that its legend lacks."""
+
+
 def fuse_by_vote(
     maps: Sequence[ClassMap], reference: Training | None, ties: Ties, outputs: FusionOutputs, engine: Engine
 ) -> None:
     """With a `reference`, on the first map's grid, each vote is weighted by its map's accuracy for that class."""
+    if reference is None:
+        with suppress(_UnlistedCode):
+            return _vote(maps, None, ties, outputs, engine, trusting=True)
+    return _vote(maps, reference, ties, outputs, engine, trusting=False)
+
+
+def _vote(
+    maps: Sequence[ClassMap],
+    reference: Training | None,
+    ties: Ties,
+    outputs: FusionOutputs,
+    engine: Engine,
+    trusting: bool,
+) -> None:
+    """If `trusting`, Covermap's own maps are taken to hold only what their legends list, which saves a pass."""
     steps = np.linspace(0, 0.3, len(maps) + 1)
-    censuses = [own.census(engine.part(start, end)) for own, start, end in zip(maps, steps, steps[1:])]
+    censuses = [
+        own.tally(_listed_values(own)) if trusting and own.stored.is_ours else own.census(engine.part(start, end))
+        for own, start, end in zip(maps, steps, steps[1:])
+    ]
     legend, voters = _united(censuses, maps[0].grid, engine.monitor)
-    weights = None if reference is None else _weights(voters, reference, engine.part(0.3, 0.4))
+    for voter in voters:
+        if trusting and voter.map.stored.is_ours:
+            voter.table[~_listed_values(voter.map)] = len(legend) + 2
+    weights = None if reference is None else measure_weights(voters, reference, engine.part(0.3, 0.4))
 
     def decide(window: Window) -> _Verdict:
         votes = [voter.read(window).ravel() for voter in voters]
+        if max(own.max() for own in votes) > len(legend) + 1:
+            raise _UnlistedCode
         winners, tied = np.empty_like(votes[0]), np.empty(window.size, bool)
         for span in spans(window.size, 1 << 15 if weights else 1 << 18):
             winners[span], tied[span] = vote([own[span] for own in votes], len(legend), ties, weights)
         return _Verdict(winners, tied, votes)
 
     images = [voter.map.image for voter in voters]
-    _write(decide, images, engine.windows(images[0], 2 * len(maps) + 8), legend, ties, outputs, engine.part(0.4, 1))
+    _write(
+        decide,
+        images,
+        engine.windows(images[0], 2 * len(maps) + 8),
+        legend,
+        ties,
+        outputs,
+        engine.part(0.4, 1),
+    )
+
+
+def _listed_values(class_map: ClassMap) -> np.ndarray:
+    special = [class_map.nodata, class_map.stored.unclassified or 0]
+    return np.isin(np.arange(class_map.span), [*class_map.stored.names, *special])
 
 
 def fuse_by_cluster(
@@ -91,7 +131,10 @@ def fuse_by_cluster(
         indices, votes = groups.read(window).ravel(), [voter.read(window).ravel() for voter in voters]
         return _Verdict(look_up(winners, indices), look_up(were_tied, indices), votes)
 
-    images, windows = [voter.map.image for voter in voters], engine.windows(clusters.image, 2 * len(maps) + 8)
+    images, windows = (
+        [voter.map.image for voter in voters],
+        engine.windows(clusters.image, 2 * len(maps) + 8),
+    )
     _write(decide, images, windows, legend, ties, outputs, engine.part(0.6, 1))
 
 
@@ -99,7 +142,7 @@ def fuse_memberships(
     images: Sequence[Image], by_code: bool, ties: Ties, outputs: FusionOutputs, engine: Engine
 ) -> None:
     """The mean is over the rasters that have data at a pixel. One that lacks a class gives it 0."""
-    legends, bands = zip(*map(_membership_classes, images))
+    legends, bands = zip(*map(membership_classes, images))
     if by_code:
         legends = (legends[0], *(Legend.from_names({code: str(code) for code in own.codes}) for own in legends[1:]))
     legend, renumberings = unite(legends, [image.name for image in images], engine.monitor)
@@ -107,7 +150,7 @@ def fuse_memberships(
     images, classes = [replace(image, zero_is_fill=False).on(images[0].grid) for image in images], len(legend)
 
     def decide(window: Window) -> _Verdict:
-        shares, valid = zip(*(_read_memberships(image, own, classes, window) for image, own in zip(images, rows)))
+        shares, valid = zip(*(read_memberships(image, own, classes, window) for image, own in zip(images, rows)))
         winners, *votes = np.empty((len(images) + 1, window.size), np.uint8 if classes < 254 else np.uint16)
         tied, present = np.empty(window.size, bool), np.sum(valid, axis=0, dtype=np.float32)
         means = np.empty((classes, window.size), np.float32) if outputs.membership else None
@@ -172,69 +215,3 @@ def _renumbering(before: Census, after: Census) -> np.ndarray:
     renumbering = np.full(len(before.legend) + 2, len(after.legend))
     renumbering[before.table] = after.table
     return renumbering
-
-
-def _weights(voters: Sequence[Census], reference: Training, engine: Engine) -> list[np.ndarray]:
-    legend, monitor = voters[0].legend, engine.monitor
-    truth, weights = _reference_indices(reference, legend, monitor), []
-    for voter in voters:
-        # What the reference has to say about itself is logged for the first map only.
-        told = monitor if voter is voters[0] else replace(monitor, info=lambda _: None, warn=lambda _: None)
-        name, counts = voter.map.image.name, under_training(voter, reference, replace(engine, monitor=told))[:-1]
-        if not counts.any():
-            raise CovermapError(f"{name} is unclassified at every reference pixel, so its accuracy is unknown.")
-        weights.append(vote_weights(counts, truth))
-        shown = (f"{entry} {weight:.3f}" for entry, weight, count in zip(legend, weights[-1], voter.counts) if count)
-        monitor.info(f"Weights of {name}, from {counts.sum():,} reference pixels: {listed(shown, 50)}.")
-    return weights
-
-
-def _reference_indices(reference: Training, legend: Legend, monitor: Monitor) -> np.ndarray:
-    """Each reference class's index in the maps' legend, by name or by code; -1 if no map has it."""
-    # The codes of a field of names were made up just now, so only a raster's may stand in for names that maps lack.
-    unnamed = {entry.code: index for index, entry in enumerate(legend) if not (entry.is_named or reference.features)}
-    named = (legend.find(entry.name) for entry in reference.legend)  # a class without a name has its code for one
-    found = np.array([unnamed.get(own.code, -1) if x is None else x for own, x in zip(reference.legend, named)])
-    unknown = listed(entry for entry, index in zip(reference.legend, found) if index < 0)
-    if (found < 0).all():
-        raise CovermapError(
-            f"None of the reference's classes ({unknown}) is among the maps' ({listed(legend)}). Choose a field that "
-            "holds the maps' codes or names."
-        )
-    if unknown:
-        monitor.warn(f"No map has the reference's {unknown}, so every map counts as wrong there.")
-    return found
-
-
-def _membership_classes(image: Image) -> tuple[Legend, np.ndarray]:
-    """The legend, and each band's index in it. Another program's bands go by their names, or else by their numbers."""
-    if len(image.used) < 2:
-        raise CovermapError(
-            f"{image.name} has one band, and averaging needs a band for each class. Use the 'Memberships' outputs of "
-            "the classifiers, or choose another method."
-        )
-    stored = read_legend(open_raster(image.path))
-    if stored.is_ours:
-        legend = Legend.from_names(stored.names, stored.colours)
-        if [name.strip() for name in legend.names] == list(image.bands.names):  # so no band was moved or dropped
-            return legend, np.arange(len(legend))
-    labelling = number_labels(image.bands.names if all(image.bands.names) else image.bands.numbers)
-    return labelling.legend, labelling.indices
-
-
-def _read_memberships(image: Image, rows: np.ndarray, classes: int, window: Window) -> tuple[np.ndarray, np.ndarray]:
-    """(classes, n), 0 where there is no data, and where there is."""
-    block = image.read(window)
-    valid, values = block.valid.ravel(), block.values.reshape(len(rows), -1)
-    values = values if valid.all() else np.where(valid, values, 0)
-    if not 0 <= values.min() <= values.max() <= 1.001:
-        raise CovermapError(
-            f"{image.name} holds values from {values.min():g} to {values.max():g}, and memberships run from 0 to 1. "
-            "Check that it is a membership raster, and divide percentages by 100."
-        )
-    if np.array_equal(rows, range(classes)):
-        return values.astype(np.float32, copy=False), valid
-    shares = np.zeros((classes, window.size), np.float32)
-    for row, plane in zip(rows, values):
-        shares[row] += plane
-    return shares, valid

@@ -98,6 +98,11 @@ def test_classes_are_matched_by_name_and_one_code_with_two_meanings_stays_two(tm
     assert read(by_code).tolist() == [[2, 1, 3, 2]] and legend_of(by_code) == NAMES
 
 
+def test_a_code_that_was_painted_into_a_map_afterwards_still_votes(maps):
+    made = run("fuse", INPUTS=maps([1, 9], [1, 2], [2, 9]))["OUTPUT"]
+    assert read(made).tolist() == [[1, 9]] and legend_of(made) == NAMES | {9: "9"}
+
+
 def test_other_programs_maps_on_other_grids(maps, tmp_path):
     wide = (WEST, 2 * PIXEL, 0, NORTH, 0, -2 * PIXEL)
     coarse = write_raster(tmp_path / "coarse.tif", np.array([[2, 3]], np.float32), transform=wide)
