@@ -87,6 +87,8 @@ def maps(image: np.ndarray, train: np.ndarray, weigh: np.ndarray) -> dict[str, s
     made["Majority"] = run("fuse", INPUTS=hard)
     made["Weighted votes"] = run("fuse", INPUTS=hard, METHOD=1, REFERENCE_RASTER=saved("weigh", weigh))
     made["Mean of memberships"] = run("fuse", INPUTS=soft, METHOD=2)
+    clusters = run("kmeans", INPUT=inputs["INPUT"], CLUSTERS=50)["OUTPUT"]
+    made["Majority within 50 k-means clusters"] = run("fuse", INPUTS=hard, METHOD=3, CLUSTERS=clusters)
     return {name: own["OUTPUT"] for name, own in made.items()}
 
 

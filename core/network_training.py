@@ -21,6 +21,7 @@ MOST_LAYERS = 8
 MOST_UNITS = 1024
 _BATCH = 128
 _LEAST_STEPS = 32  # in an epoch: a small training set is passed through several times
+_LEAST_SHARE = 0.1  # of the largest class: a rarer one's pixels are repeated, or ignoring it would cost too little
 _LEAST_GAIN = 1e-3  # a fall in the loss smaller than this does not count as progress
 _AVERAGING = 0.99  # the network that is kept is this running average of the weights, which evens out the steps' noise
 
@@ -180,11 +181,14 @@ def _epochs(
 
     weights = np.concatenate([layer.ravel() for layer in layers])
     current, (mean, square, average) = as_layers(weights), np.zeros((3, len(weights)), np.float32)
-    passes, step = math.ceil(_LEAST_STEPS * min(_BATCH, len(classes)) / len(classes)), 0
+    counts, step = np.bincount(classes), 0
+    shown = np.repeat(np.arange(len(classes)), np.ceil(_LEAST_SHARE * counts.max() / counts).astype(int)[classes])
+    size = min(_BATCH, len(shown))
+    passes = math.ceil(_LEAST_STEPS * size / len(shown))
     for epoch in range(options.epochs):
         monitor.progress(epoch / options.epochs)
-        order = np.concatenate([generator.permutation(len(classes)) for _ in range(passes)])
-        for batch in np.array_split(order, math.ceil(len(order) / min(_BATCH, len(classes)))):
+        order = np.concatenate([generator.permutation(shown) for _ in range(passes)])
+        for batch in np.array_split(order, math.ceil(len(order) / size)):
             monitor.check()
             found = gradients(current, inputs.take(batch, axis=1), classes[batch], options.penalty)
             slope, step = np.concatenate([gradient.ravel() for gradient in found]), step + 1

@@ -21,15 +21,16 @@ def measure_weights(voters: Sequence[Census], reference: Training, engine: Engin
     """For each map, the weight of its vote for each class. The maps share a legend and the reference's grid."""
     legend, monitor = voters[0].legend, engine.monitor
     truth, weights = _reference_indices(reference, legend, monitor), []
-    for voter in voters:
+    for number, voter in enumerate(voters, 1):
         # What the reference has to say about itself is logged for the first map only.
-        told = monitor if voter is voters[0] else replace(monitor, info=lambda _: None, warn=lambda _: None)
-        name, counts = voter.map.image.name, under_training(voter, reference, replace(engine, monitor=told))[:-1]
+        told = monitor if number == 1 else replace(monitor, info=lambda _: None, warn=lambda _: None)
+        name = f"map {number}, {voter.map.image.name},"
+        counts = under_training(voter, reference, replace(engine, monitor=told))[:-1]
         if not counts.any():
-            raise CovermapError(f"{name} is unclassified at every reference pixel, so its accuracy is unknown.")
+            raise CovermapError(f"The accuracy of {name} is unknown: it is unclassified at every reference pixel.")
         weights.append(vote_weights(counts, truth))
         shown = (f"{entry} {weight:.3f}" for entry, weight, count in zip(legend, weights[-1], voter.counts) if count)
-        monitor.info(f"Weights of {name}, from {counts.sum():,} reference pixels: {listed(shown, 50)}.")
+        monitor.info(f"Weights of {name} from {counts.sum():,} reference pixels: {listed(shown, 50)}.")
     return weights
 
 

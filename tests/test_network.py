@@ -143,6 +143,14 @@ def test_early_stopping_keeps_the_best_epoch():
     assert learning.recognised.sum() / 50 == learning.curve[learning.kept - 1].held_out_accuracy
 
 
+@pytest.mark.parametrize("rare", [3, 9])
+def test_a_class_with_a_few_pixels_among_thousands_is_still_mapped(rare):
+    generator, means = np.random.default_rng(0), np.array([[0, 1, 0], [0, 0, 7], [0, 0, 0]])
+    classes = np.repeat([0, 1, 2], [2000, 2000, rare])
+    network = train(means[:, classes] + generator.normal(size=(3, len(classes))), classes).network
+    assert (network.labels(means[:, 2:] + generator.normal(size=(3, 200))) == 2).mean() > 0.9
+
+
 def test_the_seed_decides_the_weights():
     values, truth = stripes()
     first, again, other = (train(values.reshape(3, -1), truth.ravel() - 1, epochs=2, seed=s) for s in (0, 0, 1))
