@@ -1,10 +1,10 @@
 # Every target sets up what it needs. QGIS=debian or QGIS=conda picks the QGIS; see scripts/with-qgis.
 RUN := scripts/with-qgis
 
-.PHONY: demo test lint package docs benchmark
+.PHONY: demo test lint package docs tour benchmark
 
 demo:
-	$(RUN) python scripts/demo.py $(if $(IMAGE),--image "$(IMAGE)") $(if $(TRAINING),--training "$(TRAINING)") \
+	@$(RUN) python scripts/demo.py $(if $(IMAGE),--image "$(IMAGE)") $(if $(TRAINING),--training "$(TRAINING)") \
 		$(if $(FIELD),--field "$(FIELD)") $(if $(NAMES),--names "$(NAMES)")
 
 test:
@@ -18,6 +18,12 @@ package:
 
 docs:
 	$(RUN) python scripts/reference.py
+
+# Needs xvfb-run. The screenshots go to demo/tour.
+tour: demo package
+	rm -rf demo/tour && mkdir -p demo/tour
+	COVERMAP_ROOT="$(CURDIR)" QT_QPA_PLATFORM=xcb $(RUN) xvfb-run -a -s "-screen 0 1600x1000x24" \
+		qgis --nologo --noversioncheck --profiles-path demo/tour/profile --code scripts/desktop_tour.py
 
 benchmark:
 	$(RUN) benchmarks/install-peers

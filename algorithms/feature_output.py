@@ -18,6 +18,7 @@ from qgis.core import (
 )
 
 from ..core.errors import CovermapError
+from ..rasters.gdal_calls import checked
 from .job import Job
 from .styling import Style
 
@@ -67,17 +68,18 @@ class FeatureOutput:
         crs = crs or QgsCoordinateReferenceSystem()
         sink, destination = job.algorithm.parameterAsSink(parameters, name, job.context, fields, geometry_type, crs)
         is_csv, count = destination.lower().endswith(".csv"), 0
-        for geometry, attributes in rows:
-            job.monitor.check()
-            feature = QgsFeature(fields)
-            feature.setAttributes([_as_text(value) for value in attributes] if is_csv else list(attributes))
-            if geometry is not None:
-                feature.setGeometry(geometry)
-            if not sink.addFeature(feature):
-                raise CovermapError(f"Cannot write {job.label(name)}: {sink.lastError()}")
-            count += 1
-        sink.flushBuffer()
-        del sink  # which closes the file
+        with checked(f"Cannot write {job.label(name)}."):
+            for geometry, attributes in rows:
+                job.monitor.check()
+                feature = QgsFeature(fields)
+                feature.setAttributes([_as_text(value) for value in attributes] if is_csv else list(attributes))
+                if geometry is not None:
+                    feature.setGeometry(geometry)
+                if not sink.addFeature(feature):
+                    raise CovermapError(f"Cannot write {job.label(name)}: {sink.lastError()}")
+                count += 1
+            sink.flushBuffer()
+            del sink  # which closes the file
         if staged:
             _finish_file(staged, count, style)
         else:
@@ -96,6 +98,8 @@ def _finish_file(path: Path, count: int, style: Style | None) -> None:
         style(layer)
         if path.suffix.lower() == ".gpkg":
             layer.saveStyleToDatabase(path.stem, "", True, "")
+            if layer.listStylesInDatabase()[0] < 1:
+                raise CovermapError(f"Cannot write the style of {path.name}: is the disk full?")
         else:
             layer.saveNamedStyle(str(path.with_suffix(".qml")))
 

@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
+    QgsProcessingOutputLayerDefinition,
     QgsRasterLayer,
     QgsVectorLayer,
 )
@@ -71,6 +72,8 @@ class Job:
     def has(self, name: str) -> bool:
         definition = self.algorithm.parameterDefinition(name)
         value = layers.plain(self.parameters.get(name))
+        if isinstance(value, QgsProcessingOutputLayerDefinition):  # the batch dialog wraps even an empty name in one
+            value = value.sink.valueAsString(self.context.expressionContext())[0]
         return definition is not None and layers.plain(definition.defaultValue() if value is None else value) not in (
             None,
             "",

@@ -47,6 +47,7 @@ class Engine:
 
     def map(self, function: Callable[[Piece], T], pieces: Sequence[Piece]) -> Iterator[T]:
         """`function(piece)` for each piece, in order, with only a few results waiting at any time."""
+        np.empty(24 << 20, np.uint8)  # once this is freed, glibc reuses windows' memory instead of paging it in anew
         executor = self.executor or ThreadPoolExecutor(self.workers, thread_name_prefix="covermap")
         upcoming = iter(pieces)
         pending: deque[Future[T]] = deque()

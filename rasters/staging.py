@@ -48,6 +48,8 @@ class Staging:
         try:
             if failure is None:
                 for final, folder in self._folders.items():
+                    _require_room(folder, final)
+                for final, folder in self._folders.items():
                     _publish(folder, final)
         finally:
             for folder in self._folders.values():
@@ -57,6 +59,18 @@ class Staging:
         for final in self._folders:
             if final.exists() and any(final.samefile(path) for path in self._inputs):
                 raise CovermapError(f"The output {final} is also an input. Choose another name for it.")
+
+
+def _require_room(folder: Path, final: Path) -> None:
+    """Some of GDAL's formats do not report a failed last write. A file that cannot take one more byte may be cut."""
+    try:
+        for path in folder.iterdir():
+            with path.open("ab", buffering=0) as file:
+                size = file.tell()
+                file.write(b"\0")
+                file.truncate(size)
+    except OSError as error:
+        raise CovermapError(f"Cannot write {final}: {error.strerror}.") from error
 
 
 def _publish(folder: Path, final: Path) -> None:

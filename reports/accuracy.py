@@ -115,7 +115,7 @@ def _blocks(result: Assessment, sources: Sources) -> Iterator[Block]:
             ),
             (f"{result.counts.sum():,}", f"reference {sources.things}", f"Estimator: {result.estimator.value}"),
             (_value(kappa, "{:.3f}".format), "kappa", f"Variance {kappa.se**2:.6f}" if kappa.se else ""),
-            (percent(quantity), "quantity disagreement", f"Allocation disagreement {percent(allocation)}"),
+            (percent(quantity), "quantity disagreement", f"Allocation: {percent(allocation)}"),
         ]
     )
     if result.estimator in (Estimator.POST_STRATIFIED, Estimator.PLAIN):

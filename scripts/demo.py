@@ -18,7 +18,7 @@ COVERS = {  # reflectance x 10,000 in blue, green, red, near infrared and two sh
     "bare soil": (950, 1300, 1620, 2400, 3150, 2450),
     "urban": (1150, 1330, 1480, 2100, 2450, 2150),
 }
-SIZE, PIXEL, WEST, NORTH = 600, 20, 500_000, 5_000_000
+SIZE, PIXEL, WEST, NORTH, SEED = 600, 20, 500_000, 5_000_000, 4
 
 
 def invent_land(rng: np.random.Generator) -> np.ndarray:
@@ -44,7 +44,7 @@ def invent_scene(folder: Path) -> tuple[Path, Path, np.ndarray]:
     from osgeo import gdal, ogr, osr
     from scipy.ndimage import gaussian_filter, minimum_filter
 
-    rng, crs = np.random.default_rng(4), osr.SpatialReference()
+    rng, crs = np.random.default_rng(SEED), osr.SpatialReference()
     crs.ImportFromEPSG(32633)
     land = invent_land(rng)
     values = gaussian_filter(np.array(list(COVERS.values()), float)[land].transpose(2, 0, 1), (0, 0.7, 0.7))

@@ -84,9 +84,12 @@ def qgis_process_environment() -> dict[str, str]:
 
 
 def qgis_process_arguments(algorithm: str, parameters: Mapping[str, object]) -> list[str]:
-    pairs = (
-        (name, item) for name, value in parameters.items() for item in (value if isinstance(value, list) else [value])
-    )
+    """A list of layers is given by repeating its name, and a table as one text with commas between the cells."""
+    pairs: list[tuple[str, object]] = []
+    for name, value in parameters.items():
+        items = value if isinstance(value, list) else [value]
+        is_table = name.endswith("TABLE") and isinstance(value, list)
+        pairs += [(name, ",".join(map(str, items)))] if is_table else [(name, item) for item in items]
     return [qgis_process_command(), "run", algorithm, "--", *(f"{name}={item}" for name, item in pairs)]
 
 

@@ -7,8 +7,10 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsDistanceArea, QgsGeometry
 from scipy.stats import binomtest
 
 from support import (
+    NORTH,
     TEMPORARY,
     TRANSFORM,
+    WEST,
     legend_of,
     memory_layer,
     point,

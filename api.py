@@ -1,0 +1,126 @@
+"""Covermap from Python, without QGIS. The functions on arrays need NumPy and SciPy; those on files also need GDAL.
+
+Progress notes and warnings go to the logger named 'covermap'.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .core.arrays import chunk_length, spans
+from .core.bands import Bands
+from .core.classifier import Classifier
+from .core.classifier import memberships as _memberships
+from .core.decision_rules import Overlap, Priors, Rule, RuleOptions, build_rule
+from .core.errors import CovermapError, listed
+from .core.legend import Legend, as_code
+from .core.moments import by_group
+from .core.monitor import Monitor
+from .core.signatures import Signature, Signatures
+
+__all__ = [
+    *("CovermapError", "Overlap", "Priors", "Rule", "Signatures"),
+    *("classify", "classify_file", "memberships", "train", "train_from_files"),
+]
+
+
+def train(
+    image: np.ndarray, labels: np.ndarray, names: Mapping[int, str] | None = None, unlabelled: int = 0
+) -> Signatures:
+    """Signatures from an image, (bands, ...), and its pixels' class codes, (...). NaN or masked ones are left out."""
+    pixels, valid = _pixels(image)
+    if np.shape(labels) != np.shape(image)[1:]:
+        raise CovermapError(f"The labels have shape {np.shape(labels)}, and the image's pixels {np.shape(image)[1:]}.")
+    codes = np.ma.filled(labels, unlabelled).ravel()
+    labelled = valid & (codes != unlabelled)
+    if not labelled.any() or any(as_code(code) is None for code in np.unique(codes[labelled])):
+        raise CovermapError("The labels must be whole numbers from 0 to 65533, with at least one on a valid pixel.")
+    groups = by_group(pixels[:, labelled], codes[labelled].astype(np.int64))
+    legend = Legend.from_names({code: (names or {}).get(code, str(code)) for code in groups})
+    return Signatures(
+        legend, Bands.unnamed(len(pixels)), tuple(Signature(code, "", each) for code, each in groups.items())
+    )
+
+
+def classify(image: np.ndarray, signatures: Signatures, **options: Any) -> np.ndarray:
+    """The class code of each pixel, or the legend's `unclassified` or `nodata`. Options are those of `RuleOptions`."""
+    (pixels, valid), classifier = _pixels(image, signatures), _classifier(signatures, options)
+    codes = np.full(valid.shape, signatures.legend.nodata, signatures.legend.values.dtype)
+    codes[valid] = signatures.legend.values[classifier.labels(pixels if valid.all() else pixels[:, valid])]
+    return codes.reshape(np.shape(image)[1:])
+
+
+def memberships(image: np.ndarray, signatures: Signatures, **options: Any) -> np.ndarray:
+    """(classes, ...): each pixel's share in each class, in order of code; NaN where the pixel is not valid."""
+    (pixels, valid), classifier = _pixels(image, signatures), _classifier(signatures, options)
+    shares, places = np.full((len(signatures.legend), len(valid)), np.nan), np.flatnonzero(valid)
+    for span in spans(len(places), chunk_length(len(shares))):
+        shares[:, places[span]] = _memberships(classifier.scores(pixels[:, places[span]]))
+    return shares.reshape(len(shares), *np.shape(image)[1:])
+
+
+def train_from_files(
+    image: str | Path, training: str | Path, class_field: str, name_field: str | None = None, layer: str | None = None
+) -> Signatures:
+    """Signatures from a raster file and a file of polygons or points in any CRS."""
+    from .rasters.engine import Engine
+    from .rasters.feature_files import read_features
+    from .rasters.image import Image
+    from .rasters.signatures import extract_signatures
+    from .rasters.training import FeatureTraining
+
+    opened, engine = Image.open(image), Engine()
+    features = read_features(str(training), layer, opened.grid, class_field, name_field)
+    return extract_signatures(opened, FeatureTraining(features, opened.grid, engine.monitor), engine)
+
+
+def classify_file(
+    image: str | Path,
+    signatures: Signatures,
+    output: str | Path,
+    executor: Executor | None = None,
+    workers: int | None = None,
+    **options: Any,
+) -> None:
+    """Write a class map, in memory that does not grow with the image.
+
+    Blocks run on threads, or on `executor`, such as a Dask client's `get_executor()`. `workers` is how many at once.
+    """
+    from .rasters.classification import MapOutputs, classify_image, require_choice
+    from .rasters.engine import Engine
+    from .rasters.image import Image
+    from .rasters.signatures import match_signatures
+    from .rasters.staging import Staging
+
+    engine = Engine(executor=executor)
+    opened, signatures = match_signatures(Image.open(image), signatures, engine.monitor)
+    classifier = _classifier(signatures, options)
+    require_choice(classifier)
+    with Staging() as staging:
+        staging.protect(opened.files)
+        classify_image(
+            opened, classifier, MapOutputs(staging.stage(output)), replace(engine, workers=workers or engine.workers)
+        )
+
+
+def _classifier(signatures: Signatures, options: Mapping[str, Any]) -> Classifier:
+    for name, kind in (("rule", Rule), ("priors", Priors), ("overlap", Overlap)):
+        if name in options and not isinstance(options[name], kind):
+            raise CovermapError(f"'{name}' must be one of {listed(kind)}, not {options[name]!r}.")
+    return build_rule(signatures, RuleOptions(**options), Monitor())
+
+
+def _pixels(image: np.ndarray, signatures: Signatures | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """(bands, n), and which pixels are valid."""
+    values = np.asarray(np.ma.getdata(image))
+    if values.ndim < 2 or (signatures is not None and len(values) != len(signatures.bands)):
+        bands = f"{len(signatures.bands)} bands" if signatures else "bands"
+        raise CovermapError(f"The image has shape {values.shape}; its first axis must be the {bands}.")
+    pixels = values.reshape(len(values), -1)
+    return pixels, (np.isfinite(pixels) & ~np.ma.getmaskarray(image).reshape(pixels.shape)).all(axis=0)
