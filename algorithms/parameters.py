@@ -68,7 +68,10 @@ def number(
 ) -> Parameter:
     """Optional if it has no default."""
     kind = QgsProcessingParameterNumber.Type.Double
-    return _described(QgsProcessingParameterNumber(name, label, kind, default, default is None, least, most), text)
+    parameter = QgsProcessingParameterNumber(name, label, kind, default, default is None, least, most)
+    if 10 <= most <= 180:  # a percentage, an angle or the like
+        parameter.setMetadata({"widget_wrapper": {"decimals": 2}})
+    return _described(parameter, text)
 
 
 def integer(

@@ -142,7 +142,10 @@ class Anderson(Algorithm):
         yield p.choice("LEVEL", "Level", "Level I rolls the detailed classes up.", ["I", "II"])
         headers = ["Map's code or name", "Anderson code or name", "Remark"]
         yield p.table(
-            "TABLE", "Table", "The map's classes, and the Anderson class of each, such as 41 or Water.", headers
+            "TABLE",
+            "Table of Anderson classes",
+            "The map's classes, and the Anderson class of each, such as 41 or Water.",
+            headers,
         )
         yield from (table_layer(), p.map_output())
 

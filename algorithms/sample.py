@@ -258,6 +258,9 @@ def _style(layer: QgsVectorLayer, legend: Legend) -> None:
     for position, column in enumerate(table.columns()):
         table.setColumnHidden(position, column.hidden or column.name in hidden)
     layer.setAttributeTableConfig(table)
+    form = layer.editFormConfig()
+    form.setReadOnly(layer.fields().indexOf("point"), True)
+    layer.setEditFormConfig(form)
     layer.setDisplayExpression('"point"')
     symbol = QgsMarkerSymbol.createSimple(
         {"name": "circle", "color": "0,0,0,0", "outline_color": "#ff00c8", "outline_width": "0.5", "size": "3"}

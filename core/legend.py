@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -157,8 +158,8 @@ def as_code(label: object) -> int | None:
 
 
 def name_key(name: object) -> str:
-    """What two spellings of one name share: they may differ in case and outer spaces."""
-    return str(name).strip().casefold()
+    """What two spellings of one name share: they may differ in case, spacing and how accents are encoded."""
+    return unicodedata.normalize("NFC", " ".join(str(name).split()).casefold())
 
 
 def is_blank(label: object) -> bool:

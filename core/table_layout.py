@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 from . import limits
+from .colours import is_colour
 from .errors import CovermapError, listed
 from .legend import as_code
 from .tables import Row
@@ -35,7 +36,7 @@ def lines_of_text(text: str) -> list[Row]:
 def recoding_rows(lines: Sequence[Row]) -> list[Row]:
     """Rows of old code, new code, name and colour: by the header's words if it has any known, else in that order."""
     limits.at_most(len(lines), limits.TABLE_ROWS + 1, "rows in the table", "Use a shorter one.")
-    lines = [line for line in lines if any(line.cells) and not line.cells[0].startswith("#")]
+    lines = [line for line in lines if any(line.cells) and not _is_comment(line)]
     for place, line in enumerate(lines[:_TITLE_ROWS]):
         if any(as_code(cell) is not None for cell in line.cells):
             break
@@ -49,6 +50,14 @@ def recoding_rows(lines: Sequence[Row]) -> list[Row]:
     has_header = not any(cell[:1].isdigit() for cell in lines[first].cells)
     columns = [[index] for index in used] + [[]] * (len(_ROLES) - len(used))
     return [_picked(row, columns) for row in lines[first + has_header :]]
+
+
+def _is_comment(line: Row) -> bool:
+    return (
+        line.cells[0].startswith("#")
+        and not any(as_code(cell) is not None for cell in line.cells[1:])
+        and not is_colour(line.cells[0])
+    )
 
 
 def _columns(header: Row) -> list[list[int]] | None:

@@ -74,10 +74,8 @@ def tutorial() -> None:
 
     image = iface.addRasterLayer(str(ROOT / "demo/image.tif"), "image")
     training = iface.addVectorLayer(str(ROOT / "demo/training.gpkg"), "training", "ogr")
-    run_dialog(
-        "supervised", INPUT=image.id(), TRAINING=training.id(), CLASS_FIELD="class", OUTPUT=str(FOLDER / "map.tif")
-    )
-    class_map = next(layer for layer in project.mapLayers().values() if layer.source().endswith("map.tif"))
+    run_dialog("supervised", INPUT=image.id(), TRAINING=training.id(), CLASS_FIELD="class")
+    class_map = project.mapLayersByName("Class map")[0]
     expect(legend(class_map) == sorted(demo.COVERS), "the legend has one named row a class")
     iface.mapCanvas().zoomToFullExtent()
     iface.messageBar().clearWidgets()
@@ -86,15 +84,16 @@ def tutorial() -> None:
     run_dialog("sample", INPUT=class_map.id(), TRAINING=training.id(), OUTPUT=str(FOLDER / "sample.gpkg"))
     points = next(layer for layer in project.mapLayers().values() if "sample.gpkg" in layer.source())
     points.startEditing()
-    form = QgsAttributeDialog(points, next(points.getFeatures()), False)
-    form.resize(340, 130)
+    feature = next(points.getFeatures())
+    form = QgsAttributeDialog(points, feature, False)
+    form.resize(430, 190)
     form.show()
     picture(form, "form")
     form.close()
     points.rollBack()
     demo.label_from_truth(points.source(), demo.invent_land(np.random.default_rng(demo.SEED)))
     points.reload()
-    found = run_dialog("assess", INPUT=class_map.id(), REFERENCE=points.id(), REPORT=str(FOLDER / "accuracy.html"))
+    found = run_dialog("assess", INPUT=class_map.id(), REFERENCE=points.id())
     expect(found["OVERALL_ACCURACY"] > 0.9, "the labelled sample assesses the map")
 
 
@@ -150,7 +149,7 @@ def tour() -> None:
     project.write(str(FOLDER / "project.qgz"))
     project.clear()
     project.read(str(FOLDER / "project.qgz"))
-    class_map = next(layer for layer in project.mapLayers().values() if layer.source().endswith("map.tif"))
+    class_map = project.mapLayersByName("Class map")[0]
     expect(len(legend(class_map)) == 6, "the reopened project keeps the legend")
     picture(iface.mainWindow(), "reopened", 2)
     expect(qgis.utils.unloadPlugin("covermap") and not registry.providerById("covermap"), "the plugin is disabled")

@@ -60,6 +60,7 @@ def test_bad_tables_are_refused_by_row(clusters, table, words):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "My table\n\n" + CLEAN + ",,,\n",
+        '# a comment\ncolour,name,new,old\n#00aa00,Forêt,10,1-3\n#00f,"Water, open",20,4\n,Fore\u0302t\xa0,10,5\n',
         CLEAN.partition("\n")[2],
         "Alt;Neu;Bezeichnung;Farbe\n1 to 3;10.0;Forêt;0,170,0\n\n4; 20 ;Water, open;0000ff\n5;10;FORÊT;\n",
         "Note\tColor\tNEW CODE\tClass name\tOldValue\nx\t#00AA00\t10\tForêt\t1,2,3,5\n\t#00f\t20\tWater, open\t4\n",

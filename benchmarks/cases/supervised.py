@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product
 from typing import Any
 
 from osgeo import gdal
@@ -27,6 +28,21 @@ def with_signatures(scene: Scene) -> dict[str, Any]:
     return {"INPUT": scene.image, "SIGNATURES": scene.made("signatures.json", "signatures", **trained(scene))}
 
 
+def mosaic(scene: Scene) -> dict[str, Any]:
+    """The scene six times across and six times down: 1.085 billion pixels for the default one."""
+
+    def make(path: str) -> None:
+        west, size, _, north, _, _ = gdal.Open(scene.image).GetGeoTransform()
+        side, tiles = gdal.Open(scene.image).RasterXSize * size, []
+        for row, column in product(range(6), repeat=2):
+            x, y = west + column * side, north - row * side
+            tiles.append(str(scene.folder / f"tile{row}{column}.vrt"))
+            gdal.Translate(tiles[-1], scene.image, outputBounds=[x, y, x + side, y - side])
+        gdal.BuildVRT(path, tiles)
+
+    return with_signatures(scene) | {"INPUT": scene.kept("mosaic.vrt", make)}
+
+
 GDAL_STACK = shell_peer(
     lambda scene: (
         f"gdalbuildvrt -separate s.vrt {' '.join(band_files(scene))}; gdal_translate -co TILED=YES s.vrt s.tif"
@@ -50,5 +66,6 @@ CASES = [
     ),
     Case("signatures", "signatures", trained, outputs={"OUTPUT": ".json"}),
     Case("classify", "classify", with_signatures),
+    Case("mosaic", "classify", mosaic, sweep=()),
     Case("stack", "stack", lambda scene: {"INPUTS": band_files(scene)}, {"gdal": GDAL_STACK}),
 ]
