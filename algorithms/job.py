@@ -149,6 +149,8 @@ class Job:
     def image(self) -> Image:
         """INPUT, narrowed by whichever of BANDS, AREA and EXCLUDE are set."""
         image = self.open_image(self.raster_layer("INPUT"))
+        if image.alpha:
+            self.monitor.info(f"Band {image.alpha} of {image.name} is marked as alpha, so it serves as a mask only.")
         if bands := self.integers("BANDS"):
             image = image.select(bands)
         if self.has("EXCLUDE"):

@@ -20,7 +20,10 @@ def _megabytes(key: str) -> float:
 
 def main() -> None:
     algorithm, inputs, outputs, with_model = json.loads(sys.argv[1])
+    headless.start_qgis()
+    start = time.perf_counter()
     headless.start()
+    loading = time.perf_counter() - start
     import processing
 
     def seconds(runnable: Any, parameters: dict[str, Any]) -> float:
@@ -35,7 +38,7 @@ def main() -> None:
     if with_model:
         model = headless.one_step_model(algorithm, inputs, list(outputs), headless.scratch_folder() / "step.model3")
         figures["model"] = seconds(model, headless.model_outputs(model, outputs))
-    print(json.dumps(figures), flush=True)
+    print(json.dumps(figures | {"loading": loading}), flush=True)
     os._exit(0)
 
 

@@ -7,6 +7,7 @@ import importlib
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,11 +17,14 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(HERE.with_name("scripts")), os.environ.get("PYTHONPATH")]))
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # users' Python keeps its compiled modules
 sys.path.append(str(HERE.with_name("scripts")))
 
 import headless  # noqa: E402
 
 from harness import Case, Scene  # noqa: E402
+
+LOADING: list[float] = []
 
 
 def whole_process(command: Sequence[str], work: Path, environment: Mapping[str, str] | None = None) -> float:
@@ -41,6 +45,7 @@ def measure(case: Case, scene: Scene, peers: str | None, interfaces: bool) -> st
         if done.returncode:
             raise RuntimeError(f"{case.name} failed:\n{done.stderr[-2000:]}")
         ours = json.loads(done.stdout.splitlines()[-1])
+        LOADING.append(ours["loading"])
         if interfaces:
             command = headless.qgis_process_arguments(algorithm, inputs | outputs)
             ours["process"] = whole_process(command, Path(work), headless.qgis_process_environment())
@@ -77,6 +82,8 @@ def main() -> None:
             print(measure(case, Scene(case.scene), options.peers, not options.console), flush=True)
         for scene in case.sweep if options.only != "race" else ():
             print(measure(case, Scene(scene), None, not options.console), flush=True)
+    if LOADING:
+        print(f"\nLoading the provider: {statistics.median(LOADING):.2f} s (median of {len(LOADING)}).")
 
 
 if __name__ == "__main__":

@@ -232,11 +232,17 @@ class Parallelepiped(SignatureRule):
 
     def best_signature(self, pixels: np.ndarray) -> np.ndarray:
         best = np.empty(pixels.shape[1], np.uint8 if len(self._low) < 254 else np.uint16)
-        for span in spans(len(best), (1 << 22) // len(self._low)):
-            best[span] = self._best_of_chunk(pixels[:, span])
+        for span in spans(len(best), (1 << 23) // len(self._low)):
+            chunk = pixels[:, span]
+            by_likelihood = self._likelihood if self._options.overlap is Overlap.LIKELIEST else None
+            if by_likelihood and (self._inside(chunk[:, ::257]).sum(axis=0) > 1).mean() > 0.4:
+                best[span] = self._likeliest_first(chunk, by_likelihood)
+            else:
+                best[span] = self._boxes_first(chunk)
         return best
 
-    def _best_of_chunk(self, pixels: np.ndarray) -> np.ndarray:
+    def _boxes_first(self, pixels: np.ndarray) -> np.ndarray:
+        """Quick where boxes seldom overlap: only the pixels that they leave open are scored."""
         inside, overlap = self._inside(pixels), self._options.overlap
         none = len(inside)
         rank = np.arange(none, 0, -1, dtype=np.uint8 if none < 254 else np.uint16)[:, None]
@@ -245,16 +251,25 @@ class Parallelepiped(SignatureRule):
         gaps, shared = last == 0, last > best + 1
         if overlap is Overlap.UNCLASSIFIED:
             best[shared & (look_up(self._owners, best) != look_up(self._owners, last - 1))] = none
-        if self._likelihood is None:
-            return best
-        open_pixels = np.flatnonzero((shared & (overlap is Overlap.LIKELIEST)) | (gaps & self._options.fill_gaps))
-        likeliest = best[open_pixels] = self._likelihood.best_signature(pixels.take(open_pixels, axis=1))
-        # The likeliest class of all is nearly always among the boxes. Only the exceptions need every score.
-        held = inside.ravel().take(likeliest.astype(np.intp) * len(best) + open_pixels, mode="clip")
-        outside = open_pixels[~held]
-        outside = outside[~gaps[outside]]
-        scores = self._likelihood.signature_scores(pixels[:, outside], np.float64)
-        best[outside] = first_highest(np.where(inside[:, outside], scores, -np.inf))
+        if self._likelihood is not None:
+            unsettled = np.flatnonzero((shared & (overlap is Overlap.LIKELIEST)) | (gaps & self._options.fill_gaps))
+            best[unsettled] = self._likeliest_first(pixels.take(unsettled, axis=1), self._likelihood)
+        return best
+
+    def _likeliest_first(self, pixels: np.ndarray, likelihood: Gaussian) -> np.ndarray:
+        """The likeliest class of all nearly always holds the pixel. Only the exceptions need every box and score."""
+        best, held = likelihood.best_signature(pixels), np.ones(pixels.shape[1], bool)
+        edges = np.concatenate(_edges_as(self._low, self._high, pixels.dtype), axis=2).transpose(1, 0, 2).copy()
+        for span in spans(len(best), chunk_length(8)):
+            own = best[span].astype(np.intp)
+            for values, pairs in zip(pixels[:, span], edges):
+                low, high = (edge.take(own, mode="clip") for edge in pairs.T)
+                held[span] &= (values >= low) & (values <= high)
+        outside = np.flatnonzero(~held)
+        inside = self._inside(pixels.take(outside, axis=1))
+        scores = likelihood.signature_scores(pixels.take(outside, axis=1), np.float64)
+        in_a_gap = best[outside] if self._options.fill_gaps else len(inside)
+        best[outside] = np.where(inside.any(axis=0), first_highest(np.where(inside, scores, -np.inf)), in_a_gap)
         return best
 
 

@@ -188,7 +188,7 @@ class _Expansion(_Screen):
         if bound:
             weights[:-1] -= self.errors[:, None] * weights[-1]
         weights = weights.astype(dtype)
-        bands, length = len(pixels), chunk_length(sum(weights.shape))
+        bands, length = len(pixels), chunk_length(sum(weights.shape), 1 << 20)
         rows: np.ndarray = np.empty((len(weights), min(length, pixels.shape[1])), dtype)
         for span, terms in self._centred(pixels, weights.shape[1], length, dtype):
             z, row = terms[1 : bands + 1], bands + 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -17,7 +18,8 @@ def on_cluster(engine: Engine, address: str) -> Iterator[Engine]:
     """The engine with the workers of the scheduler at `address` in place of its threads."""
     remedy = "To work on this computer instead, clear the scheduler address in Covermap's Processing settings."
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError as error:
         raise CovermapError(f"A cluster needs the 'distributed' package in QGIS's Python. {remedy}") from error
     try:
@@ -32,7 +34,10 @@ def on_cluster(engine: Engine, address: str) -> Iterator[Engine]:
             if trouble:
                 raise CovermapError(f"The Dask worker at {worker} cannot run Covermap: {trouble}. Install it there.")
         engine.monitor.info(f"Running on {len(threads)} Dask workers with {sum(threads.values())} threads in all.")
-        yield replace(engine, executor=client.get_executor(pure=False), workers=sum(threads.values()))
+        try:
+            yield replace(engine, executor=client.get_executor(pure=False), workers=sum(threads.values()))
+        except (CancelledError, CommClosedError, KilledWorker) as error:
+            raise CovermapError(f"The Dask cluster at {address} could not finish: {error!r}. {remedy}") from error
 
 
 def _import_check() -> object:

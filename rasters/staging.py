@@ -13,6 +13,8 @@ from ..core.errors import CovermapError
 # Files that would describe the new output wrongly if they were left from the one it replaces.
 _AFTER_NAME = (".aux.xml", ".ovr", ".msk", ".vat.dbf", "-wal", "-shm")
 _AFTER_SHAPEFILE = (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx")
+_RASTERS = (".tif", ".tiff", ".vrt", ".gtif", ".jp2", ".img", ".bil", ".bsq", ".dat", ".nc", ".hdf", ".ecw", ".asc")
+_VECTORS = (".gpkg", ".shp", ".geojson", ".gml", ".kml", ".fgb", ".sqlite", ".tab", ".csv")
 
 
 class Staging:
@@ -73,16 +75,22 @@ def _require_room(folder: Path, final: Path) -> None:
         raise CovermapError(f"Cannot write {final}: {error.strerror}.") from error
 
 
+def _styles_another_layer(style: Path, final: Path) -> bool:
+    """QGIS finds a style by a name's stem alone, so scene.qml may belong to scene.jp2 rather than to scene.tif."""
+    is_raster_style = b"<rasterrenderer" in style.read_bytes()
+    kinds = _RASTERS if is_raster_style else _VECTORS
+    others = (path for path in final.parent.iterdir() if path.stem == final.stem and path != final)
+    return final.suffix.lower() not in kinds or any(path.suffix.lower() in kinds for path in others)
+
+
 def _publish(folder: Path, final: Path) -> None:
     stale = [final.with_name(final.name + ending) for ending in _AFTER_NAME]
     stale += [final.with_suffix(ending) for ending in _AFTER_SHAPEFILE if final.suffix.lower() == ".shp"]
-    # QGIS looks for one style file by a name's stem, so it may belong to another layer: map.shp beside map.tif.
     style = final.with_suffix(".qml")
-    is_raster = final.suffix.lower() in (".tif", ".tiff", ".vrt")
     try:
-        if style.is_file() and (b"<rasterrenderer" in style.read_bytes()) != is_raster:
+        if style.is_file() and _styles_another_layer(style, final):
             (folder / style.name).unlink(missing_ok=True)
-        elif is_raster and final.exists():
+        elif final.suffix.lower() in _RASTERS:
             stale.append(style)
         os.replace(folder / final.name, final)
         for path in stale:

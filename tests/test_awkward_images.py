@@ -238,3 +238,7 @@ def test_overwriting_clears_stale_sidecars_but_spares_another_layers_style(tmp_p
     before = (tmp_path / "map.qml").read_bytes()
     run("supervised", **inputs(image, OUTPUT=tmp_path / "map.tif"))
     assert (tmp_path / "map.qml").read_bytes() == before
+    QgsRasterLayer(image).saveNamedStyle(str(tmp_path / "i.qml"))
+    before = (tmp_path / "i.qml").read_bytes()
+    run("supervised", **inputs(image, OUTPUT=tmp_path / "i.tiff"))
+    assert (tmp_path / "i.qml").read_bytes() == before
