@@ -63,6 +63,8 @@ class Criterion:
         best neighbour it is. The graph's own arrays are used up.
         """
         regions, links, count = graph.nodes, graph.links, len(graph)
+        # Left alone among grown neighbours, frozen pixels would later join those more often than each other.
+        frozen = graph.near(frozen, 1)
         own, parents = self.of(regions), np.arange(count)
         costs, best, changed = self.costs(regions, links, own), np.empty(count, np.int64), np.zeros(count, bool)
         while True:
