@@ -93,13 +93,13 @@ class Regions(Sizes):
     scatter: np.ndarray  # (n, bands): the sum of squares about the mean
 
     @classmethod
-    def of_pixels(cls, pixels: np.ndarray, valid: np.ndarray, top: int, left: int) -> Regions:
+    def of_pixels(cls, pixels: np.ndarray, valid: np.ndarray, top: int, left: int, real: type = np.float64) -> Regions:
         """A region for each valid pixel of a block. `pixels` is (bands, n)."""
         rows, columns = np.nonzero(valid)
         rows, columns = rows + top, columns + left
         box = np.stack([rows, columns, -1 - rows, -1 - columns], axis=1).astype(np.int32)
-        mean = pixels.T.astype(np.float64, order="C")
-        return cls(np.ones(len(rows)), np.full(len(rows), 4.0), box, mean, np.zeros(mean.shape))
+        mean: np.ndarray = pixels.T.astype(real, order="C")
+        return cls(np.ones(len(rows)), np.full(len(rows), 4.0), box, mean, np.zeros(mean.shape, real))
 
     @classmethod
     def of_labels(cls, pixels: np.ndarray, labels: np.ndarray, top: int, left: int) -> Regions:

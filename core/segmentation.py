@@ -107,7 +107,7 @@ def _union(regions: Regions, first: np.ndarray, second: np.ndarray, border: np.n
     scatter = regions.mean.take(first, axis=0)
     scatter -= regions.mean.take(second, axis=0)
     scatter *= scatter
-    scatter *= (one * other / count)[:, None]
+    scatter *= (one * other / count).astype(scatter.dtype)[:, None]
     scatter += regions.scatter.take(first, axis=0)
     scatter += regions.scatter.take(second, axis=0)
     perimeter = regions.perimeter.take(first) + regions.perimeter.take(second) - 2 * border
@@ -119,7 +119,8 @@ def _merge(regions: Regions, pairs: Links) -> tuple[np.ndarray, ...]:
     first, second = pairs.first, pairs.second
     union = _union(regions, first, second, pairs.border)
     mean = regions.mean.take(first, axis=0)
-    mean += (regions.mean.take(second, axis=0) - mean) * (regions.count.take(second) / union[0])[:, None]
+    share = (regions.count.take(second) / union[0]).astype(mean.dtype)
+    mean += (regions.mean.take(second, axis=0) - mean) * share[:, None]
     regions.mean[first] = mean
     regions.count[first], regions.perimeter[first], regions.box[first], regions.scatter[first] = union
     return union

@@ -47,7 +47,11 @@ def segment_image(
         if finer is None:
             block = image.read(window)
             labels = number_marked(block.valid)
-            regions = Regions.of_pixels(_weighted(block, weights), block.valid, window.top, window.left)
+            pixels = _weighted(block, weights)
+            # float32 is quicker. It serves where it holds the file's values, and their squares, with room to spare.
+            narrow = np.can_cast(image.dtype, np.float32) and np.abs(pixels).max(initial=0) < 1e12
+            real = np.float32 if narrow else np.float64
+            regions = Regions.of_pixels(pixels, block.valid, window.top, window.left, real)
             return labels, Graph(regions, np.full(len(regions), -1, np.int8), Links.within(labels, diagonal).distinct())
         block, ids = read_objects(image, finer, window)
         labels, kinds = patches(ids, diagonal)
