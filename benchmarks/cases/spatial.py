@@ -7,7 +7,7 @@ from typing import Any
 from harness import Case, Scene, grass_peer, shared_peers, shell_peer
 
 EXPORT = "r.out.gdal -fc input={} output=out.tif type={} --q"
-GREY = (1500, 3500)  # the span of the grey levels, which holds most of any scene's first band
+WHITE = 4000  # the top of the 32 grey levels. They start at 0, since Orfeo ToolBox refuses a start above 255
 
 
 def trained(scene: Scene, **more: Any) -> dict[str, Any]:
@@ -20,7 +20,7 @@ def with_objects(scene: Scene) -> dict[str, Any]:
 
 def co_occurrence(scene: Scene) -> dict[str, Any]:
     """Six measures of one band in a 5 x 5 window, as the mean of four directions. Orfeo ToolBox does one direction."""
-    options = {"BANDS": [1], "MEASURES": [3, 4, 5, 6, 7, 8], "APPEND": False, "MINIMUM": GREY[0], "MAXIMUM": GREY[1]}
+    options = {"BANDS": [1], "MEASURES": [3, 4, 5, 6, 7, 8], "APPEND": False, "MINIMUM": 0, "MAXIMUM": WHITE}
     return {"INPUT": scene.image, **options}
 
 
@@ -34,15 +34,15 @@ SMAP = grass_peer(
 )
 GRASS_TEXTURE = grass_peer(
     lambda scene: (
-        f"r.mapcalc 'grey = max(0, min(31, (b.1 - {GREY[0]}) * 32 / {GREY[1] - GREY[0]}))' --q\n"
+        f"r.mapcalc 'grey = min(31, b.1 * 32 / {WHITE})' --q\n"
         "r.texture input=grey output=x size=5 method=contrast,idm,asm,entr,corr --q\n"
         "i.group group=x input=$(g.list raster pattern='x_*' sep=,) --q\n" + EXPORT.format("x", "Float32")
     )
 )
 OTB_TEXTURE = shell_peer(
     lambda scene: (
-        f"otbcli_HaralickTextureExtraction -in {scene.image} -channel 1 -parameters.min {GREY[0]} "
-        f"-parameters.max {GREY[1]} -parameters.nbbin 32 -texture simple -out out.tif"
+        f"otbcli_HaralickTextureExtraction -in {scene.image} -channel 1 -parameters.max {WHITE} "
+        "-parameters.min 0 -parameters.nbbin 32 -texture simple -out out.tif"
     )
 )
 OTB_MAJORITY = shell_peer(
