@@ -220,20 +220,29 @@ def run_sums(counts: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return np.diff(totals.take(np.append(starts, len(counts))))
 
 
-def patches(kinds: np.ndarray, diagonal: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The labels of the connected patches of one kind, and each patch's kind. Negative kinds get no label."""
-    starts = starts_of_runs(kinds)
-    run_kinds, runs = kinds[starts], np.cumsum(starts).reshape(kinds.shape) - 1
-    whole, head, tail = slice(None), slice(None, -1), slice(1, None)
-    parts = []
-    for above, below in ((whole, whole), (head, tail), (tail, head))[: 3 if diagonal else 1]:
-        # Two runs need one link, made where the later of them starts.
-        same = (kinds[:-1, above] == kinds[1:, below]) & (starts[:-1, above] | starts[1:, below])
-        parts.append(Links(runs[:-1, above][same], runs[1:, below][same], np.empty(0)))
-    groups = Links.joined(parts).components(len(run_kinds))
-    found = np.empty(groups.max() + 1, kinds.dtype)
-    found[groups] = run_kinds
-    return number_marked(found >= 0).take(groups).take(runs), found[found >= 0]
+def patches(kinds: np.ndarray, diagonal: bool) -> tuple[np.ndarray, Graph]:
+    """The labels and the graph of the connected patches of one kind. Negative kinds get no label.
+
+    It works on the runs of equal pixels along the rows, which are far fewer than the pixels.
+    """
+    columns, starts = kinds.shape[1], starts_of_runs(kinds).ravel()
+    places = np.flatnonzero(starts)
+    lengths, run_kinds = np.diff(places, append=kinds.size), kinds.take(places)
+    runs, beside = np.repeat(np.arange(len(places), dtype=np.int32), lengths), np.flatnonzero(places % columns)
+    cuts = np.flatnonzero(starts[:-columns] | starts[columns:])  # where a new pair of runs starts to share an edge
+    parts = [
+        Links(beside - 1, beside, np.ones(len(beside), np.int32)),
+        Links(runs.take(cuts), runs.take(cuts + columns), np.diff(cuts, append=kinds.size - columns)),
+    ]
+    if diagonal:
+        cuts = cuts[cuts % columns > 0]
+        for above, below in ((cuts - 1, cuts + columns), (cuts, cuts + columns - 1)):
+            parts.append(Links(runs.take(above), runs.take(below), np.zeros(len(cuts), np.int32)))
+    links = Links.joined(parts)
+    groups = links[run_kinds.take(links.first) == run_kinds.take(links.second)].components(len(places))
+    graph = Graph(Sizes(lengths), run_kinds, links).grouped(groups)
+    kept = graph.kinds >= 0
+    return np.repeat(number_marked(kept).take(groups), lengths).reshape(kinds.shape), graph.part(kept)
 
 
 def most_voted(voters: np.ndarray, choices: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import look_up
 from ..core.cleanup import MOST_WINDOW, Sieve, majority
 from ..core.errors import CovermapError
-from ..core.regions import Graph, Links, Sizes, patches
+from ..core.regions import Graph, patches
 from .class_map import ClassMap
 from .engine import Engine
 from .grid import Window
@@ -47,9 +47,7 @@ def clean_map(
 
     def start(window: Window) -> tuple[np.ndarray, Graph]:
         indices = filtered(window).astype(np.int16)
-        labels, kinds = patches(np.where(indices < classes, indices, np.int16(-1)), diagonal)
-        sizes = Sizes(np.bincount(labels.ravel() + 1, minlength=1)[1:].astype(np.float64))
-        return labels, Graph(sizes, kinds, Links.within(labels, diagonal).distinct())
+        return patches(np.where(indices < classes, indices, np.int16(-1)), diagonal)
 
     has_unclassified = bool(census.counts[classes])
 

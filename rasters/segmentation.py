@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -54,9 +54,9 @@ def segment_image(
             regions = Regions.of_pixels(pixels, block.valid, window.top, window.left, real)
             return labels, Graph(regions, np.full(len(regions), -1, np.int8), Links.within(labels, diagonal).distinct())
         block, ids = read_objects(image, finer, window)
-        labels, kinds = patches(ids, diagonal)
+        labels, graph = patches(ids, diagonal)
         regions = Regions.of_labels(_weighted(block, weights), labels, window.top, window.left)
-        return labels, Graph(regions, kinds, Links.within(labels, diagonal).distinct())
+        return labels, replace(graph, nodes=regions)
 
     with scratch_file(target) as scratch:
         merged = merge_regions(
