@@ -111,3 +111,15 @@ def test_no_worse_than_per_pixel_on_held_out_polygons(name):
     folds = list(held_out(name))
     plain = accuracy(folds, lambda inputs: run("supervised", **inputs)["OUTPUT"])
     assert accuracy(folds, lambda inputs: run("supervised", CONTEXT=1, **inputs)["OUTPUT"]) >= plain
+
+
+@pytest.mark.parametrize("algorithm", ["neuralnetwork", "machinelearning"])
+def test_learners_get_it_too(tmp_path, algorithm):
+    values, truth = rivers(8)
+    few = truth * (np.random.default_rng(0).random(truth.shape) < 0.05)
+    inputs = {
+        "INPUT": write_raster(tmp_path / "i.tif", values),
+        "TRAINING_RASTER": write_raster(tmp_path / "t.tif", few),
+    }
+    plain, context = ((read(run(algorithm, CONTEXT=on, **inputs)["OUTPUT"]) == truth).mean() for on in (0, 1))
+    assert plain < 0.92 and context > 0.98
