@@ -3,36 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
-from pathlib import Path
+from collections.abc import Iterator
 
-import numpy as np
-from qgis.core import QgsFillSymbol, QgsGeometry, QgsVectorLayer, QgsWkbTypes
-
-from ..core.arrays import spans
 from ..core.decision_rules import build_rule
 from ..core.errors import CovermapError
-from ..core.legend import UNCLASSIFIED_NAME, as_number
+from ..core.legend import as_number
 from ..core.object_features import Extra
 from ..rasters import object_classes as oc
 from ..rasters.engine import Engine
-from ..rasters.ground import Ground
 from ..rasters.image import Image
-from ..rasters.objects import Objects, measure_objects, segments_on
-from ..rasters.outlines import outlines
+from ..rasters.objects import measure_objects, segments_on
 from ..rasters.segmentation import SegmentOptions, segment_image
 from ..rasters.signatures import extract_signatures
 from . import parameters as p
 from .base import Algorithm, Group
-from .feature_output import FeatureOutput, make_fields
+from .feature_output import FeatureOutput
 from .job import Job
-from .layers import crs_of
 from .neighbourhood import neighbours_parameter, read_diagonal
+from .object_polygons import class_columns, polygons_output, write_polygons
 from .rule_input import read_rule, rule_parameters
 from .training_input import read_training, training_parameters
-
-_MEASURES = "pixels, area_ha, perimeter (in pixel edges), compact, smooth, and mean_N and sd_N of each band N"
 
 
 class Segment(Algorithm):
@@ -68,7 +58,7 @@ class Segment(Algorithm):
         )
         yield from p.pixel_selection()
         yield p.raster_output("OUTPUT", "Objects", "A GeoTIFF of object ids from 1, with 0 for nodata.")
-        yield _polygons_output(f"Each object's outline, with its id, {_MEASURES}.")
+        yield polygons_output("id")
 
     def execute(self, job: Job) -> None:
         output, polygons, image = job.raster_output(), FeatureOutput(job, "POLYGONS"), job.image()
@@ -79,7 +69,7 @@ class Segment(Algorithm):
         if polygons.wanted:
             segments = Image.open(output)
             objects = measure_objects(image, segments, job.engine.part(0.6, 0.65))
-            _write_polygons(polygons, image, segments, objects, {}, output.parent, job.engine.part(0.65, 1))
+            write_polygons(polygons, image, segments, objects, {}, output.parent, job.engine.part(0.65, 1))
 
 
 class ClassifyObjects(Algorithm):
@@ -115,12 +105,12 @@ class ClassifyObjects(Algorithm):
             p.raster("CLASS_MAP", "Pixel classification, instead of training", "Its pixels vote in each object.", True),
         )
         yield from (*p.pixel_selection(), p.map_output())
-        yield _polygons_output(f"Each object's outline, with its id, class, name, confidence, {_MEASURES}.")
+        yield polygons_output("id, class, name, confidence")
 
     def execute(self, job: Job) -> None:
         output, polygons, image = job.raster_output(), FeatureOutput(job, "POLYGONS"), job.image()
         segments = segments_on(image, job.open_image(job.raster_layer("SEGMENTS")))
-        extras = job.choices("FEATURES", Extra) if job.has("FEATURES") else []
+        extras = job.choices("FEATURES", Extra)
         engine = job.engine.part(0, 0.4 if polygons.wanted else 1)
         by_features, objects = job.choice("METHOD", (False, True)) or bool(extras), None
         if job.has("CLASS_MAP") or not by_features:
@@ -136,8 +126,8 @@ class ClassifyObjects(Algorithm):
         oc.write_object_classes(image, segments, classes, output, engine.part(0.7, 1))
         if polygons.wanted:
             objects = objects or measure_objects(image, segments, job.engine.part(0.4, 0.5))
-            columns = _class_columns(classes, objects)
-            _write_polygons(polygons, image, segments, objects, columns, output.parent, job.engine.part(0.5, 1))
+            columns = class_columns(classes, objects)
+            write_polygons(polygons, image, segments, objects, columns, output.parent, job.engine.part(0.5, 1))
 
 
 def _vote(job: Job, image: Image, segments: Image, engine: Engine) -> oc.ObjectClasses:
@@ -159,54 +149,3 @@ def _read_weights(job: Job) -> list[float]:
     if len(weights) < len(words):
         raise CovermapError(f"{job.label('WEIGHTS')} must be numbers with commas between them, such as 1, 0.5, 2.")
     return weights
-
-
-def _polygons_output(text: str) -> p.Parameter:
-    return p.features_output("POLYGONS", "Object polygons", text, p.POLYGONS, optional=True, create=False)
-
-
-def _class_columns(classes: oc.ObjectClasses, objects: Objects) -> dict[str, tuple[type, Sequence[object]]]:
-    """They are NULL for an object none of whose pixels had a vote."""
-    legend, places = classes.legend, oc.places_of(classes.ids, objects.ids)
-    labels = np.append(classes.labels, len(legend) + 1)[places]
-    return {
-        "class": (int, np.array([*legend.codes, legend.unclassified, None], object)[labels].tolist()),
-        "name": (str, np.array([*legend.names, UNCLASSIFIED_NAME, None], object)[labels].tolist()),
-        "confidence": (float, np.array([*classes.confidence.tolist(), None], object)[places].tolist()),
-    }
-
-
-def _write_polygons(
-    output: FeatureOutput,
-    image: Image,
-    segments: Image,
-    objects: Objects,
-    more: Mapping[str, tuple[type, Sequence[object]]],
-    folder: Path,
-    engine: Engine,
-) -> None:
-    regions, numbers = objects.regions, image.bands.numbers
-    ground, middle = Ground.of(image.grid), (regions.box[:, :2] - regions.box[:, 2:] - 1).T / 2
-    hectares = np.concatenate([ground.at(*middle[:, span]) for span in spans(len(regions), 1 << 16)]) * regions.count
-    figures = np.column_stack(
-        [hectares, regions.perimeter, regions.compactness, regions.smoothness, regions.mean, regions.deviation]
-    )
-    names = ["area_ha", "perimeter", "compact", "smooth", *(f"{kind}_{n}" for kind in ("mean", "sd") for n in numbers)]
-    kinds = {"id": int, **{name: kind for name, (kind, _) in more.items()}, "pixels": "long"}
-
-    def rows(shapes: Iterator[bytes]) -> Iterator[tuple[QgsGeometry, list[object]]]:
-        for place, wkb in enumerate(shapes):
-            geometry, (area, *rest) = QgsGeometry(), figures[place].tolist()
-            geometry.fromWkb(wkb)
-            first = [int(objects.ids[place]), *(values[place] for _, values in more.values())]
-            yield geometry, [*first, int(regions.count[place]), area if ground.unit == "ha" else None, *rest]
-
-    fields = make_fields({**kinds, **dict.fromkeys(names, float)})
-    with closing(outlines(image, segments, objects, folder, engine)) as shapes:
-        output.write(fields, rows(shapes), QgsWkbTypes.Type.MultiPolygon, crs_of(image.grid), _outline_only)
-
-
-def _outline_only(layer: QgsVectorLayer) -> None:
-    """So that the image or the map shows through."""
-    look = {"style": "no", "outline_color": "#ffe14d", "outline_width": "0.15"}
-    layer.renderer().setSymbol(QgsFillSymbol.createSimple(look))

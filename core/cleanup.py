@@ -8,7 +8,8 @@ from typing import Callable
 import numpy as np
 
 from .arrays import histogram
-from .regions import Graph, Links, most_voted
+from .grouping import most_voted
+from .regions import Graph, Links
 from .windows import centres, over_windows
 
 MOST_WINDOW = 101

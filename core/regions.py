@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .grouping import number_marked, run_sums, sorted_runs, starts_of_runs
+
 T = TypeVar("T", bound="Columns")
 
 
@@ -191,35 +193,6 @@ def box_perimeter(box: np.ndarray) -> np.ndarray:
     return -2 * (box[:, 0] + box[:, 1] + box[:, 2] + box[:, 3])
 
 
-def number_marked(marked: np.ndarray) -> np.ndarray:
-    """0, 1, 2 and so on where it is true, in reading order, and -1 elsewhere."""
-    return np.where(marked, np.cumsum(marked).reshape(marked.shape) - 1, -1)
-
-
-def relabel(labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    """`numbers[labels]`, in which -1 stays -1."""
-    return np.append(numbers, -1).take(labels)
-
-
-def starts_of_runs(values: np.ndarray) -> np.ndarray:
-    """True at the first of each run of equal values along the last axis."""
-    starts = np.ones(values.shape, bool)
-    np.not_equal(values[..., 1:], values[..., :-1], out=starts[..., 1:])
-    return starts
-
-
-def sorted_runs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The order that sorts the keys, and where each distinct key starts in that order."""
-    order = np.argsort(keys, kind="stable")
-    return order, np.flatnonzero(starts_of_runs(keys.take(order)))
-
-
-def run_sums(counts: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """`np.add.reduceat` for whole numbers, quicker where the runs are short."""
-    totals = np.concatenate([[0], np.cumsum(counts)])
-    return np.diff(totals.take(np.append(starts, len(counts))))
-
-
 def patches(kinds: np.ndarray, diagonal: bool) -> tuple[np.ndarray, Graph]:
     """The labels and the graph of the connected patches of one kind. Negative kinds get no label.
 
@@ -243,12 +216,3 @@ def patches(kinds: np.ndarray, diagonal: bool) -> tuple[np.ndarray, Graph]:
     graph = Graph(Sizes(lengths), run_kinds, links).grouped(groups)
     kept = graph.kinds >= 0
     return np.repeat(number_marked(kept).take(groups), lengths).reshape(kinds.shape), graph.part(kept)
-
-
-def most_voted(voters: np.ndarray, choices: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The distinct voters, the choice that has most of each one's votes (the lowest on a tie), and those votes."""
-    order, starts = sorted_runs(voters.astype(np.int64) << 16 | choices)
-    totals, chosen = run_sums(votes.take(order), starts), order.take(starts)
-    firsts = np.flatnonzero(starts_of_runs(voters.take(chosen)))
-    best = np.maximum.reduceat(totals << 16 | 0xFFFF - choices.take(chosen).astype(np.int64), firsts)
-    return voters.take(chosen.take(firsts)), 0xFFFF - (best & 0xFFFF), best >> 16

@@ -13,7 +13,8 @@ from typing import Callable
 import numpy as np
 
 from .arrays import spans
-from .regions import Graph, Links, Regions, box_perimeter, number_marked
+from .grouping import number_marked, roots
+from .regions import Graph, Links, Regions, box_perimeter
 
 _USUAL_COST = 18.0  # of the last merger at the automatic scale, in units of the cost of joining two usual pixels
 _TIE_BITS = (1 << 28) - 1
@@ -88,16 +89,6 @@ class Criterion:
         waiting[links.first.take(cheap)] = waiting[links.second.take(cheap)] = True
         left = parents == np.arange(count)
         return Graph(regions, graph.kinds, links).part(left), number_marked(left).take(roots(parents)), waiting[left]
-
-
-def roots(parents: np.ndarray) -> np.ndarray:
-    """Follow each item's parents to the one that is its own, in place."""
-    moved = np.flatnonzero(parents != np.arange(len(parents), dtype=parents.dtype))
-    while len(moved):
-        above = parents.take(parents.take(moved))
-        parents[moved] = above
-        moved = moved[parents.take(above) != above]
-    return parents
 
 
 def _union(regions: Regions, first: np.ndarray, second: np.ndarray, border: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -16,8 +16,8 @@ from typing import IO, Callable
 import numpy as np
 
 from ..core import limits
-from ..core.regions import Graph, Links, number_marked, relabel
-from ..core.segmentation import roots
+from ..core.grouping import number_marked, relabel, roots
+from ..core.regions import Graph, Links
 from .engine import Engine
 from .grid import Window
 from .image import Image

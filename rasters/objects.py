@@ -8,7 +8,8 @@ import numpy as np
 
 from ..core import limits
 from ..core.errors import CovermapError
-from ..core.regions import Regions, number_marked, starts_of_runs
+from ..core.grouping import number_marked, starts_of_runs
+from ..core.regions import Regions
 from .engine import Engine, require_pixels
 from .grid import Window
 from .image import Block, Image

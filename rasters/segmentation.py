@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import CovermapError
+from ..core.grouping import number_marked
 from ..core.monitor import Monitor
-from ..core.regions import Graph, Links, Regions, number_marked, patches
+from ..core.regions import Graph, Links, Regions, patches
 from ..core.segmentation import Criterion, automatic_scale
 from .engine import Engine
 from .grid import Window

@@ -7,7 +7,8 @@ from qgis.core import QgsProcessingException, QgsVectorLayer
 from scipy import ndimage
 from skimage.measure import label
 
-from covermap.core.regions import Graph, Links, Regions, number_marked, relabel
+from covermap.core.grouping import number_marked, relabel
+from covermap.core.regions import Graph, Links, Regions
 from covermap.core.segmentation import Criterion
 from covermap.rasters import objects, segmentation
 from covermap.rasters.engine import Engine
@@ -173,7 +174,7 @@ def test_polygons_are_valid_and_carry_the_measures(tmp_path, monkeypatch, neighb
         wanted = {"pixels": count, "area_ha": count / 100, "perimeter": length, "compact": length / count**0.5}
         wanted |= {"smooth": length * PIXEL / (2 * (box.width() + box.height()))}
         wanted |= {"mean_1": values[0, mask].mean(), "sd_2": values[1, mask].std()}
-        assert {name: row[name] for name in wanted} == pytest.approx(wanted, abs=1e-5)
+        assert {name: row[name] for name in wanted} == pytest.approx(wanted)
     assert {path.name for path in tmp_path.iterdir() if "gpkg" not in path.name} <= {"i.tif", "i.tif.aux.xml"}
 
 

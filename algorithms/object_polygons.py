@@ -1,0 +1,76 @@
+"""The optional polygons of objects, with their measures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from qgis.core import QgsFillSymbol, QgsGeometry, QgsVectorLayer, QgsWkbTypes
+
+from ..core.arrays import spans
+from ..core.legend import UNCLASSIFIED_NAME
+from ..rasters import object_classes as oc
+from ..rasters.engine import Engine
+from ..rasters.ground import Ground
+from ..rasters.image import Image
+from ..rasters.objects import Objects
+from ..rasters.outlines import outlines
+from . import parameters as p
+from .feature_output import FeatureOutput, make_fields
+from .layers import crs_of
+
+_MEASURES = "pixels, area_ha, perimeter (in pixel edges), compact, smooth, and mean_N and sd_N of each band N"
+
+
+def polygons_output(fields: str) -> p.Parameter:
+    text = f"Each object's outline, with its {fields}, {_MEASURES}."
+    return p.features_output("POLYGONS", "Object polygons", text, p.POLYGONS, optional=True, create=False)
+
+
+def class_columns(classes: oc.ObjectClasses, objects: Objects) -> dict[str, tuple[type, Sequence[object]]]:
+    """They are NULL for an object none of whose pixels had a vote."""
+    legend, places = classes.legend, oc.places_of(classes.ids, objects.ids)
+    labels = np.append(classes.labels, len(legend) + 1)[places]
+    return {
+        "class": (int, np.array([*legend.codes, legend.unclassified, None], object)[labels].tolist()),
+        "name": (str, np.array([*legend.names, UNCLASSIFIED_NAME, None], object)[labels].tolist()),
+        "confidence": (float, np.array([*classes.confidence.tolist(), None], object)[places].tolist()),
+    }
+
+
+def write_polygons(
+    output: FeatureOutput,
+    image: Image,
+    segments: Image,
+    objects: Objects,
+    more: Mapping[str, tuple[type, Sequence[object]]],
+    folder: Path,
+    engine: Engine,
+) -> None:
+    regions, numbers = objects.regions, image.bands.numbers
+    ground, middle = Ground.of(image.grid), (regions.box[:, :2] - regions.box[:, 2:] - 1).T / 2
+    hectares = np.concatenate([ground.at(*middle[:, span]) for span in spans(len(regions), 1 << 16)]) * regions.count
+    figures = np.column_stack(
+        [hectares, regions.perimeter, regions.compactness, regions.smoothness, regions.mean, regions.deviation]
+    )
+    names = ["area_ha", "perimeter", "compact", "smooth", *(f"{kind}_{n}" for kind in ("mean", "sd") for n in numbers)]
+    kinds = {"id": int, **{name: kind for name, (kind, _) in more.items()}, "pixels": "long"}
+
+    def rows(shapes: Iterator[bytes]) -> Iterator[tuple[QgsGeometry, list[object]]]:
+        for place, wkb in enumerate(shapes):
+            geometry, (area, *rest) = QgsGeometry(), figures[place].tolist()
+            geometry.fromWkb(wkb)
+            first = [int(objects.ids[place]), *(values[place] for _, values in more.values())]
+            yield geometry, [*first, int(regions.count[place]), area if ground.unit == "ha" else None, *rest]
+
+    fields = make_fields({**kinds, **dict.fromkeys(names, float)})
+    with closing(outlines(image, segments, objects, folder, engine)) as shapes:
+        output.write(fields, rows(shapes), QgsWkbTypes.Type.MultiPolygon, crs_of(image.grid), _outline_only)
+
+
+def _outline_only(layer: QgsVectorLayer) -> None:
+    """So that the image or the map shows through."""
+    look = {"style": "no", "outline_color": "#ffe14d", "outline_width": "0.15"}
+    layer.renderer().setSymbol(QgsFillSymbol.createSimple(look))
