@@ -17,11 +17,12 @@ from .core.arrays import chunk_length, spans
 from .core.bands import Bands
 from .core.classifier import Classifier
 from .core.classifier import memberships as _memberships
-from .core.decision_rules import Overlap, Priors, Rule, RuleOptions, build_rule
+from .core.decision_rules import build_rule
 from .core.errors import CovermapError, listed
 from .core.legend import Legend, as_code
 from .core.moments import by_group
 from .core.monitor import Monitor
+from .core.rule_options import Overlap, Priors, Rule, RuleOptions
 from .core.signatures import Signature, Signatures
 
 __all__ = [

@@ -89,6 +89,7 @@ class Compare(Algorithm):
         first, second = job.class_map(), job.class_map("OTHER")
         second = second.named_like(first) if job.choice("MATCH", (False, True)) else second
         names, ground = [first.image.name, second.image.name], Ground.of(first.grid)
+        names = names if names[0] != names[1] else ["the first map", "the second map"]
         crossed = cross_tabulate(first, second, job.engine.part(0, 0.4), ground)
         legend, moves = unite([crossed.first.legend, crossed.second.legend], names, job.monitor)
         counts, areas = (

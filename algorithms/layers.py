@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from qgis.core import (
     NULL,
@@ -57,7 +58,8 @@ def image_of(layer: QgsRasterLayer, fill: bool = True) -> Image:
                 ranges.append((low, high))
             nodata[number] = tuple(dict.fromkeys(ranges))
     crs = None if layer.crs() == provider.crs() or not layer.crs().isValid() else wkt_of(layer.crs())
-    return Image.open(layer.source(), crs, nodata, fill)
+    image = Image.open(layer.source(), crs, nodata, fill)
+    return image if layer.name() in ("", image.path, Path(image.path).stem) else replace(image, title=layer.name())
 
 
 def class_map_of(layer: QgsRasterLayer) -> ClassMap:

@@ -107,12 +107,12 @@ class Recode(Algorithm):
         yield p.map_output()
 
     def execute(self, job: Job) -> None:
-        output, rows = job.raster_output(), read_table(job)
+        output, census = job.raster_output(), job.class_map().census(job.engine.part(0, 0.3))
+        rows = read_table(job, census.legend)
         if not rows:
             raise CovermapError(
                 f"There is nothing to recode by. Fill in {job.label('TABLE')} or choose a table layer with rows."
             )
-        census = job.class_map().census(job.engine.part(0, 0.3))
         recoding = recode_by_table(
             census.legend, census.counts > 0, rows, job.choice("UNLISTED", Unlisted), job.monitor
         )
@@ -150,8 +150,8 @@ class Anderson(Algorithm):
         yield from (table_layer(), p.map_output())
 
     def execute(self, job: Job) -> None:
-        output, rows = job.raster_output(), read_table(job)
-        census = job.class_map().census(job.engine.part(0, 0.3))
+        output, census = job.raster_output(), job.class_map().census(job.engine.part(0, 0.3))
+        rows = read_table(job, census.legend)
         recoding = to_anderson(
             census.legend, census.counts > 0, job.choice("SOURCE", Source), rows, job.choice("LEVEL", (1, 2))
         )

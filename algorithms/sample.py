@@ -6,29 +6,22 @@ from collections.abc import Iterator
 
 import numpy as np
 from qgis.core import (
-    QgsEditorWidgetSetup,
-    QgsGeometry,
-    QgsMarkerSymbol,
-    QgsPointXY,
-    QgsSingleSymbolRenderer,
-    QgsVectorLayer,
     QgsWkbTypes,
 )
 
 from ..core import limits
 from ..core.allocation import Allocation, Design, allocate, sample_size
 from ..core.errors import CovermapError, listed
-from ..core.legend import UNCLASSIFIED_COLOUR, UNCLASSIFIED_NAME, CoverClass, Legend, classes_called, per_class
+from ..core.legend import Legend, per_class
 from ..core.sample_design import FIELDS
 from ..core.tables import numbers_by_label
-from ..rasters.class_map import Census
-from ..rasters.ground import Ground
 from ..rasters.sampling import CountedFrame, Frame, Points
 from . import parameters as p
 from .base import Algorithm, Group
 from .feature_output import FeatureOutput, make_fields
 from .job import Job
 from .layers import crs_of
+from .sample_layer import entries_of, sample_features, style_for_labelling
 
 
 class Sample(Algorithm):
@@ -129,24 +122,18 @@ class Sample(Algorithm):
         points = _draw(job, counted, design)
         job.monitor.info(f"Drew {len(points.rows):,} points.")
         legend = counted.classes.legend
-        rows = _features(counted, points, design)
+        rows = sample_features(counted, points, design)
         output.write(
             make_fields(FIELDS),
             rows,
             QgsWkbTypes.Type.Point,
             crs_of(class_map.grid),
-            lambda layer: _style(layer, legend),
+            lambda layer: style_for_labelling(layer, legend),
         )
 
 
-def _entries(census: Census, values: np.ndarray) -> list[CoverClass]:
-    """The class that each of a map's values stands for."""
-    known = {entry.code: entry for entry in census.legend}
-    return [known.get(value) or CoverClass(value, UNCLASSIFIED_NAME, UNCLASSIFIED_COLOUR) for value in values.tolist()]
-
-
 def _draw(job: Job, counted: CountedFrame, design: Design) -> Points:
-    strata, available = _entries(counted.strata, counted.values), counted.available
+    strata, available = entries_of(counted.strata, counted.values), counted.available
     expected = _by_stratum(job, "ACCURACY_TABLE", counted, job.number("EXPECTED_ACCURACY"))
     if ((expected <= 0) | (expected >= 1)).any():
         raise CovermapError(f"{job.label('ACCURACY_TABLE')} takes fractions between 0 and 1, such as 0.85.")
@@ -215,54 +202,7 @@ def _allocation(job: Job, counted: CountedFrame, size: int, expected: np.ndarray
 
 def _by_stratum(job: Job, name: str, counted: CountedFrame, default: float | None) -> np.ndarray:
     """A number for each stratum. Rows for classes that have no pixels do no harm."""
-    strata, legend = _entries(counted.strata, counted.values), counted.strata.legend
+    strata, legend = entries_of(counted.strata, counted.values), counted.strata.legend
     empty = Legend(tuple(entry for entry in legend if entry not in strata))
     table = {label: number for label, number in numbers_by_label(job.table(name)).items() if empty.find(label) is None}
     return per_class(strata, table, f"table {job.label(name)}", default)
-
-
-def _features(counted: CountedFrame, points: Points, design: Design) -> Iterator[tuple[QgsGeometry, list[object]]]:
-    grid, strata = counted.frame.map.grid, points.strata
-    codes, sizes, available = counted.values, counted.sizes, counted.available
-    if design is not Design.STRATIFIED:
-        strata, codes, sizes, available = (
-            np.zeros_like(strata),
-            np.ones(1, int),
-            sizes.sum(keepdims=True),
-            available.sum(keepdims=True),
-        )
-    weights, ground = available / np.maximum(np.bincount(strata, minlength=len(codes)), 1), Ground.of(grid)
-    hectares = ground.at(points.rows, points.columns).tolist() if ground.unit == "ha" else [None] * len(strata)
-    places, frame = zip(*grid.to_map(points.rows + 0.5, points.columns + 0.5)), float(sizes.sum())
-    for number, (place, stratum, entry, area) in enumerate(
-        zip(places, strata, _entries(counted.classes, points.classes), hectares), 1
-    ):
-        attributes = [int(codes[stratum]), entry.code, entry.name, float(weights[stratum]), float(sizes[stratum])]
-        yield QgsGeometry.fromPointXY(QgsPointXY(*place)), [number, None, *attributes, frame, area, design.value]
-
-
-def _style(layer: QgsVectorLayer, legend: Legend) -> None:
-    """A form with the point's number and a drop-down of the classes, and nothing that gives the map's answer away."""
-    options = []
-    for index, entry in enumerate(legend):
-        # The name is stored where it is unambiguous, so that the labels also fit a map with other codes.
-        by_name = classes_called(legend.classes, entry.name) == [index]
-        options.append(
-            {entry.name if by_name else f"{entry.name} ({entry.code})": entry.name if by_name else str(entry.code)}
-        )
-    hidden = [name for name in layer.fields().names() if name not in ("point", "reference")]
-    for name in hidden:
-        layer.setEditorWidgetSetup(layer.fields().indexOf(name), QgsEditorWidgetSetup("Hidden", {}))
-    layer.setEditorWidgetSetup(layer.fields().indexOf("reference"), QgsEditorWidgetSetup("ValueMap", {"map": options}))
-    table = layer.attributeTableConfig()
-    for position, column in enumerate(table.columns()):
-        table.setColumnHidden(position, column.hidden or column.name in hidden)
-    layer.setAttributeTableConfig(table)
-    form = layer.editFormConfig()
-    form.setReadOnly(layer.fields().indexOf("point"), True)
-    layer.setEditFormConfig(form)
-    layer.setDisplayExpression('"point"')
-    symbol = QgsMarkerSymbol.createSimple(
-        {"name": "circle", "color": "0,0,0,0", "outline_color": "#ff00c8", "outline_width": "0.5", "size": "3"}
-    )
-    layer.setRenderer(QgsSingleSymbolRenderer(symbol))

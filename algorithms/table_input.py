@@ -10,6 +10,7 @@ from qgis.PyQt.QtGui import QColor
 from ..core import limits
 from ..core.colours import to_hex
 from ..core.errors import CovermapError
+from ..core.legend import Legend
 from ..core.table_layout import lines_of_text, recoding_rows
 from ..core.tables import Row
 from . import parameters as p
@@ -24,12 +25,16 @@ def table_layer() -> p.Parameter:
     return p.features("TABLE_LAYER", "Table layer, instead", text, [p.TABLE])
 
 
-def read_table(job: Job) -> list[Row]:
+def read_table(job: Job, legend: Legend) -> list[Row]:
     """Rows of old code, new code, name and colour; none if there is no table."""
     typed = job.table("TABLE")
     if typed and job.has("TABLE_LAYER"):
         raise CovermapError(f"Fill in {job.label('TABLE')} or choose a table layer (TABLE_LAYER), and not both.")
-    rows = recoding_rows(_lines(job)) if job.has("TABLE_LAYER") else [Row.of(row.number, row.cells, 4) for row in typed]
+    rows = (
+        recoding_rows(_lines(job), legend)
+        if job.has("TABLE_LAYER")
+        else [Row.of(row.number, row.cells, 4) for row in typed]
+    )
     return [_with_colour(row) for row in rows if any(row.cells)]
 
 

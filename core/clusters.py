@@ -10,7 +10,7 @@ import numpy as np
 from .bands import Bands
 from .classifier import Classifier
 from .colours import to_hex
-from .decision_rules import QuadricRule
+from .distance_rules import QuadricRule
 from .errors import listed
 from .fuzzy import distances_to, fuzzy_scores
 from .kmeans import Fit, Pixels, Sampled, Stopping, best_start, kmeans, metric
@@ -82,8 +82,9 @@ def cluster_colours(centres: np.ndarray) -> list[str]:
     green = int(spread.argmax())
     others = [band for band in varied if band != green] or [green]
     shown = [0, 1, 2] if len(spread) == 3 else [others[-1], green, others[0]]
-    natural = 25 + 215 * (centres - centres.min(axis=0))[:, shown] / np.where(spread > 0, spread, 1)[shown]
-    palette = np.stack(np.meshgrid(*[np.linspace(15, 245, 16)] * 3), axis=-1).reshape(-1, 3)
+    stretched = (centres - centres.min(axis=0))[:, shown] / np.where(spread > 0, spread, 1)[shown]
+    natural = np.array([20, 45, 70]) + stretched**0.8 * [220, 175, 110]  # the darkest is deep blue, and none is white
+    palette = np.stack(np.meshgrid(*[np.linspace(15, 235, 16)] * 3), axis=-1).reshape(-1, 3)
     gap, room, colours = min(140 / len(centres) ** (1 / 3), 90), np.full(len(palette), np.inf), []
     for wanted in natural:
         free = palette[room >= min(gap, room.max())]

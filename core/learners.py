@@ -66,7 +66,7 @@ def fit_model(
     """The classifier, and each band's importance if the model has that. Every class has a pixel."""
     if options.model is Model.RANDOM_FOREST:
         return _forest(pixels, classes, legend, options, run)
-    limits.at_most(len(legend), MOST_CLASSES, "classes", "Use the generator forest, which takes more.")
+    limits.at_most(len(legend), MOST_CLASSES, "classes", "Use the random forest, which takes more.")
     if options.model is Model.GRADIENT_BOOSTING:
         return _boosting(pixels, classes, legend, options, monitor)
     return _support_vectors(pixels, classes, legend, options, run), None

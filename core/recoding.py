@@ -41,7 +41,8 @@ class Recoding:
     def to(cls, destinations: Sequence[Destination], also: Sequence[CoverClass] = ()) -> Recoding:
         """From where each old class goes, and then where unclassified does. `also` are classes that nothing becomes."""
         legend = Legend(tuple({entry for entry in [*destinations, *also] if isinstance(entry, CoverClass)}))
-        places: dict[Destination, int] = {entry: index for index, entry in enumerate([*legend, *NoClass])}  # type: ignore[misc]
+        places: dict[Destination, int] = {entry: index for index, entry in enumerate(legend)}
+        places |= {NoClass.UNCLASSIFIED: len(legend), NoClass.NODATA: len(legend) + 1}
         return cls(legend, np.array([places[each] for each in [*destinations, NoClass.NODATA]]))
 
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from . import limits
 from .colours import is_colour
 from .errors import CovermapError, listed
-from .legend import as_code
+from .legend import Legend, as_code, classes_called
 from .tables import Row
 
 _ROLES = ("old code", "new code", "name", "colour")
@@ -33,12 +33,12 @@ def lines_of_text(text: str) -> list[Row]:
         raise CovermapError(f"The table is not readable CSV: {error}.") from error
 
 
-def recoding_rows(lines: Sequence[Row]) -> list[Row]:
+def recoding_rows(lines: Sequence[Row], legend: Legend) -> list[Row]:
     """Rows of old code, new code, name and colour: by the header's words if it has any known, else in that order."""
     limits.at_most(len(lines), limits.TABLE_ROWS + 1, "rows in the table", "Use a shorter one.")
     lines = [line for line in lines if any(line.cells) and not _is_comment(line)]
     for place, line in enumerate(lines[:_TITLE_ROWS]):
-        if any(as_code(cell) is not None for cell in line.cells):
+        if any(as_code(cell) is not None for cell in line.cells) or classes_called(legend.classes, line.cells[0]):
             break
         if columns := _columns(line):
             return [_picked(row, columns) for row in lines[place + 1 :] if row.cells != line.cells]
@@ -47,7 +47,7 @@ def recoding_rows(lines: Sequence[Row]) -> list[Row]:
     if first is None or len(used) > len(_ROLES):
         header = f"It starts: {listed(lines[first or 0].cells)}." if lines else "It is empty."
         raise CovermapError(f"Cannot tell the table's columns apart. Head them {listed(_ROLES)}. {header}")
-    has_header = not any(cell[:1].isdigit() for cell in lines[first].cells)
+    has_header = not any(cell[:1].isdigit() or classes_called(legend.classes, cell) for cell in lines[first].cells)
     columns = [[index] for index in used] + [[]] * (len(_ROLES) - len(used))
     return [_picked(row, columns) for row in lines[first + has_header :]]
 
@@ -60,22 +60,26 @@ def _is_comment(line: Row) -> bool:
     )
 
 
+def _role(heading: str) -> str | None:
+    words = set(re.findall(r"[a-z]+", re.sub(r"(?i)^(old|new)", r"\1 ", heading).casefold()))
+    old, new = words & _OLD, words & _NEW
+    tests = {
+        "colour": words & {"colour", "color", "rgb", "hex"} and not old,
+        "old name": old and words & {"name", "label", "colour", "color"},
+        "name": words & {"name", "label", "classname"},
+        "old code": old,
+        "upper": words & {"max", "high"} or words == {"to"},
+        "new code": new,
+        "code": words & {"code", "value", "class"},
+    }
+    return next((role for role, applies in tests.items() if applies), None)
+
+
 def _columns(header: Row) -> list[list[int]] | None:
     """The columns for each role; a range's two ends are both under the old code."""
     found: dict[str, list[int]] = {role: [] for role in (*_ROLES, "old name", "code", "upper")}
     for index, cell in enumerate(header.cells):
-        words = set(re.findall(r"[a-z]+", re.sub(r"(?i)^(old|new)", r"\1 ", cell).casefold()))
-        old, new = words & _OLD, words & _NEW
-        tests = {
-            "colour": words & {"colour", "color", "rgb", "hex"} and not old,
-            "old name": old and words & {"name", "label", "colour", "color"},
-            "name": words & {"name", "label", "classname"},
-            "old code": old,
-            "upper": words & {"max", "high"} or words == {"to"},
-            "new code": new,
-            "code": words & {"code", "value", "class"},
-        }
-        if role := next((role for role, applies in tests.items() if applies), None):
+        if role := _role(cell):
             found[role].append(index)
     old, new, upper, code = (found[role] for role in ("old code", "new code", "upper", "code"))
     if upper and not new and "to" in header.cells[upper[0]].casefold() and not code:

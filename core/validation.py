@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import chunk_length, spans
-from .decision_rules import Rule, RuleOptions, build_rule
+from .decision_rules import build_rule
 from .errors import Cancelled, CovermapError
 from .moments import by_group, pooled
 from .monitor import Monitor
+from .rule_options import Rule, RuleOptions
 from .signatures import Signatures
 from .training_survey import Survey, deal
 

@@ -80,6 +80,7 @@ class Image:
     zero_is_fill: bool
     area: tuple[Shape, ...] | None = None
     exclude: Image | None = None
+    title: str = ""  # what users call it, if not by its file's name
     _handles: _Handles = field(default_factory=_Handles, init=False, repr=False)
 
     @classmethod
@@ -105,7 +106,7 @@ class Image:
 
     @property
     def name(self) -> str:
-        return Path(self.path).name
+        return self.title or Path(self.path).name
 
     @property
     def bands(self) -> Bands:

@@ -13,12 +13,13 @@ from ..core import limits
 from ..core.arrays import chunk_length, spans
 from ..core.bands import Bands
 from ..core.classifier import Classifier, confidence, memberships
-from ..core.decision_rules import Rule, RuleOptions, build_rule
+from ..core.decision_rules import build_rule
 from ..core.errors import CovermapError
 from ..core.grouping import most_voted, relabel, run_sums, sorted_runs
 from ..core.legend import Legend
 from ..core.moments import Moments, by_group
 from ..core.object_features import Extra, extra_features, tempered
+from ..core.rule_options import Rule, RuleOptions
 from ..core.signatures import Signature, Signatures
 from .class_map import Census
 from .classification import require_choice

@@ -12,7 +12,7 @@ from ..core.accuracy import Assessment, Estimator
 from ..core.estimators import Estimate
 from .chart import Axis, Chart
 from .matrix import matrix_table
-from .page import Block, Figures, Heading, Headline, Items, Paragraph, Table, amount, percent, render
+from .page import Block, Figures, Heading, Headline, Items, Paragraph, Table, amounts_up_to, percent, render
 
 _ESTIMATORS = {
     Estimator.STRATIFIED: "The strata were the map's classes, and accuracies and areas were estimated with the "
@@ -224,11 +224,7 @@ def _areas(result: Assessment) -> Iterator[Block]:
         result.unit,
         max(max(c.mapped_area, (c.area.interval or (0, c.area.value or 0))[1]) for c in result.classes),
     )
-    decimals = len(amount(largest, 5).partition(".")[2])
-
-    def show(value: float) -> str:
-        return f"{value:,.{decimals}f}"
-
+    show = amounts_up_to(largest)
     yield Heading("Area by class")
     yield Table(
         ["Class", f"Mapped, {unit}", f"Error-adjusted, {unit}", "SE", "95 % interval"],

@@ -10,7 +10,7 @@ from ..core.change import McNemar
 from ..core.legend import CoverClass, Legend
 from .chart import Axis, Chart
 from .matrix import matrix_table
-from .page import Block, Figures, Heading, Headline, Items, Paragraph, Table, amount, percent, render
+from .page import Block, Figures, Heading, Headline, Items, Paragraph, Table, amounts_up_to, percent, render
 
 _BIAS = "These are counts of pixels, biased by map errors. 'Assess accuracy' gives adjusted areas with intervals."
 
@@ -18,6 +18,7 @@ _BIAS = "These are counts of pixels, biased by map errors. 'Assess accuracy' giv
 def areas_page(
     name: str, entries: Sequence[CoverClass], pixels: np.ndarray, areas: np.ndarray, unit: str, method: str
 ) -> str:
+    amount = amounts_up_to(areas.sum())
     chart = Chart(
         Axis(f"Area, {unit}", 0, 1.03 * areas.max()),
         Axis.of([e.name for e in entries], downward=True),
@@ -52,7 +53,7 @@ def comparison_page(
 def _comparison(
     names: Sequence[str], legend: Legend, areas: np.ndarray, unit: str, method: str, test: McNemar | None
 ) -> Iterator[Block]:
-    known = areas[:-1, :-1]
+    known, amount = areas[:-1, :-1], amounts_up_to(areas.sum())
     moved = known * ~np.eye(len(known), dtype=bool)
     yield Headline(
         [
@@ -95,7 +96,7 @@ def _mcnemar(names: Sequence[str], test: McNemar) -> Iterator[Block]:
     yield Table(["Reference points", "Second right", "Second wrong"], rows)
     better = names[test.second_only > test.first_only]
     verdict = (
-        f"{better} is right at significantly more of the points"
+        f"Of the two, {better} is right at significantly more of the points"
         if test.p_value < 0.05
         else "The points show no significant difference"
     )

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Union
+from typing import Any, Callable, Union
 
 from ..core.legend import CoverClass
 from .chart import Chart
@@ -78,6 +78,12 @@ def amount(value: float | None, figures: int = 4) -> str:
         return "\N{EN DASH}"
     decimals = figures - 1 - math.floor(math.log10(abs(value))) if value and math.isfinite(value) else 0
     return f"{value:,.{min(max(decimals, 0), 12)}f}"
+
+
+def amounts_up_to(largest: float) -> Callable[[float], str]:
+    """A format with the same decimals for a whole table."""
+    decimals = len(amount(largest, 5).partition(".")[2])
+    return lambda value: f"{value:,.{decimals}f}"
 
 
 @functools.cache

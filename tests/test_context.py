@@ -6,7 +6,8 @@ from scipy import ndimage
 from spatial_support import accuracy, held_out, indian_pines, rivers
 
 from covermap.core.context import REACH, Context
-from covermap.core.decision_rules import RuleOptions, build_rule
+from covermap.core.decision_rules import build_rule
+from covermap.core.rule_options import RuleOptions
 from covermap.rasters import classification
 from covermap.rasters.engine import Engine
 from covermap.rasters.image import Image

@@ -7,11 +7,12 @@ from textbook import Textbook, overlapping_classes
 
 from covermap.core import arrays
 from covermap.core.classifier import confidence, memberships, runner_up
-from covermap.core.decision_rules import Overlap, Priors, Rule, RuleOptions, build_rule
+from covermap.core.decision_rules import build_rule
 from covermap.core.errors import CovermapError
 from covermap.core.moments import Moments, pooled
 from covermap.core.monitor import Monitor
 from covermap.core.quadrics import Quadrics
+from covermap.core.rule_options import Overlap, Priors, Rule, RuleOptions
 from support import QUIET, signatures_of, statlog
 
 RULES = list(Rule)

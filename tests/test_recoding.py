@@ -78,6 +78,11 @@ def test_csv_files_as_people_save_them(clusters, tmp_path, text):
     ]
 
 
+def test_a_table_of_names_needs_no_header(clusters, tmp_path):
+    (tmp_path / "table.csv").write_text("Cluster 1,,Forest\nCluster 2,,Forest\n")
+    assert recoded(INPUT=clusters, TABLE_LAYER=tmp_path / "table.csv")[0] == [7, 7, 3, 4, 5, 6, 0, 255]
+
+
 @pytest.mark.parametrize("ending", ["xlsx", "ods", "gpkg"])
 def test_spreadsheets_and_other_tables(clusters, tmp_path, ending):
     (tmp_path / "table.csv").write_text(CLEAN, encoding="utf-8")

@@ -12,7 +12,8 @@ from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer
 from textbook import Textbook, overlapping_classes
 
-from covermap.core.decision_rules import Rule, RuleOptions, build_rule
+from covermap.core.decision_rules import build_rule
+from covermap.core.rule_options import Rule, RuleOptions
 from covermap.core.signatures import Signatures
 from covermap.rasters.classification import MapOutputs, classify_image
 from covermap.rasters.engine import Engine
