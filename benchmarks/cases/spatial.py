@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from cases.supervised import trained
 from harness import Case, Scene, grass_peer, shared_peers, shell_peer
 
 EXPORT = "r.out.gdal -fc input={} output=out.tif type={} --q"
 WHITE = 4000  # the top of the 32 grey levels. They start at 0, since Orfeo ToolBox refuses a start above 255
-
-
-def trained(scene: Scene, **more: Any) -> dict[str, Any]:
-    return {"INPUT": scene.image, **scene.training, **more}
 
 
 def with_objects(scene: Scene) -> dict[str, Any]:
