@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from itertools import chain, count
 
@@ -84,22 +84,20 @@ class Evaluate(Algorithm):
     def execute(self, job: Job) -> None:
         report, scored, image, seed = job.reporter(), FeatureOutput(job, "FIELDS"), job.image(), job.integer("SEED")
         originals: list[QgsFeature] = []
-        training, left_out = read_training(job, image.grid, originals), list[str]()
-
-        def note(text: str) -> None:
-            job.monitor.warn(text)
-            left_out.append(text)
-
-        engine = replace(job.engine, monitor=replace(job.monitor, warn=note))
-        survey = survey_training(image, training, engine.part(0, 0.2), seed)
+        warnings = job.record_warnings()
+        survey = survey_training(image, read_training(job, image.grid, originals), job.engine.part(0, 0.2), seed)
+        left_out = list(warnings)
         evaluation = Evaluation.of(survey, seed, job.monitor.part(0.2, 0.9))
         findings = findings_of(evaluation)
         for finding in findings:
             (job.monitor.warn if finding.serious else job.monitor.info)(finding.text)
         if best := evaluation.validation.best:
             job.monitor.info(f"{best.title} is the rule to use: {best.mean:.1%} right on held-out fields.")
-        figures = {"findings": list(map(asdict, findings))} | evaluation.to_json()
+        figures = {"findings": list(map(asdict, findings))} | evaluation.to_json() if job.has("RESULTS") else None
+        job.monitor.progress(0.95)
         report(lambda: evaluation_page(evaluation, findings, image.name, left_out), figures)
+        if not scored.wanted:
+            return
         if originals:
             source = job.source("TRAINING")
             rows = [(feature.geometry(), feature.attributes()) for feature in originals]
@@ -132,7 +130,7 @@ def _write(
         names[name] = next(spelling for spelling in _spellings(name) if spelling not in taken)
         taken.add(names[name])
     fields.extend(make_fields({names[name]: kind for name, kind in _COLUMNS.items()}))
-    scores = evaluation.feature_scores()
+    scores = evaluation.feature_scores
     scored = ((geometry, [*values, *_attributes(score)]) for (geometry, values), score in zip(rows, scores))
     output.write(fields, scored, geometry_type, crs, partial(_show_verdicts, names["verdict"]))
 

@@ -98,7 +98,7 @@ class Indices(Algorithm):
 def _read_indices(job: Job, image: Image, scale: float, offset: float) -> list[Index]:
     roles = find_roles(image.bands, job.choice("SENSOR", Sensor))
     roles |= {role: [*image.select([n]).bands.numbers] for role in Role if (n := _chosen_band(job, role))}
-    asked, rows = job.choices("INDICES", STANDARD) if job.has("INDICES") else [], job.table("DIFFERENCES")
+    asked, rows = job.choices("INDICES", STANDARD), job.table("DIFFERENCES")
     names = asked if asked or rows else computable(roles) or ["NDVI"]
     indices = {name: standard_index(name, roles, image.bands, job.number("SOIL_FACTOR")) for name in names}
     savi = indices.get("SAVI")

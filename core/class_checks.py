@@ -47,7 +47,7 @@ def check_classes(survey: Survey, shared: Covariances, scores: FieldScores, moni
     for index, (pixels, fields) in enumerate(zip(survey.signatures.counts, survey.field_counts)):
         monitor.check()
         sample = survey.sample_of(index)
-        modes = [count_modes(survey.pixels[band, sample]) for band in bands]
+        modes = [count_modes(survey.pixels[band, sample], survey.owners[sample]) for band in bands]
         checks.append(
             ClassCheck(
                 pixels=int(pixels),

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -68,6 +70,7 @@ class Evaluation:
         order = np.argsort(self.separability.bhattacharyya[pairs], kind="stable")
         return list(zip(pairs[0][order].tolist(), pairs[1][order].tolist()))
 
+    @cached_property
     def feature_scores(self) -> list[FeatureScore]:
         """In the order of the features. One with several parts has the verdict and the other class of its worst."""
         survey, scores, fields = self.survey, self.scores, self.survey.fields
@@ -120,12 +123,12 @@ class Evaluation:
                 for score in self.validation.scores
             ],
             "best_rule": best and best.title,
-            "fields": [vars(score) | {"other": score.other and score.other.code} for score in self.feature_scores()],
+            "fields": [vars(score) | {"other": score.other and score.other.code} for score in self.feature_scores],
         }
 
 
 def _plain(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)
+    return None if math.isnan(value) else float(value)
 
 
 def _weighted_means(values: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> np.ndarray:

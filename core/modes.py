@@ -19,17 +19,20 @@ class Histogram:
     width: float  # of the smoothing, in bins
 
     @classmethod
-    def of(cls, values: np.ndarray) -> Histogram:
-        """Without the lowest and highest 1 %, so that strays do not squeeze the rest into a few bins."""
+    def of(cls, values: np.ndarray, fields: np.ndarray) -> Histogram:
+        """From pixels in reading order, field by field. The outer 1 % at each end are dropped as strays."""
         ordered = np.sort(values).astype(np.float64)
         ordered = ordered[len(ordered) // 100 : len(ordered) - len(ordered) // 100]
         count, gaps = len(ordered), np.diff(ordered)
         if not gaps.any():
             return cls(ordered[:1], np.array([count]), 1)
-        # Silverman's bandwidth, but no finer than the band's own levels, or each level would be a peak.
+        # Silverman's bandwidth, but no finer than the band's own levels, or than its noise from one pixel to the
+        # next. Otherwise a coarsely quantised band would show a peak for each level.
+        steps = np.abs(np.diff(values.clip(ordered[0], ordered[-1]).astype(np.float64)))[np.diff(fields) == 0]
+        noise = steps.mean() if len(steps) >= LEAST_VALUES else 0
         deviation = min(ordered.std(), (ordered[3 * count // 4] - ordered[count // 4]) / 1.34 or np.inf)
         levels = np.sort(gaps[gaps > 0])
-        width = max(0.9 * deviation * count**-0.2, 0.75 * levels[(len(levels) - 1) // 2])
+        width = max(0.9 * deviation * count**-0.2, 0.75 * levels[(len(levels) - 1) // 2], 0.45 * noise)
         low, step = ordered[0] - 2.5 * width, (ordered[-1] - ordered[0] + 5 * width) / _BINS
         counts = np.bincount(np.minimum((ordered - low) / step, _BINS - 1).astype(np.intp), minlength=_BINS)
         return cls(low + step * (np.arange(_BINS) + 0.5), counts, max(width / step, 1))
@@ -40,11 +43,11 @@ class Histogram:
         return np.convolve(weights, self.counts, "valid")
 
 
-def count_modes(values: np.ndarray) -> int:
+def count_modes(values: np.ndarray, fields: np.ndarray) -> int:
     """The peaks that are parted by a valley too deep to be chance. A low, broad one shows only when smoothed more."""
     if len(values) < LEAST_VALUES:
         return 1
-    histogram = Histogram.of(values)
+    histogram = Histogram.of(values, fields)
     return max(_modes(histogram.smoothed(w), histogram.counts, _LEAST_MODE * len(values)) for w in (1, 1.5))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Survey:
     empty: tuple[CoverClass, ...]  # the classes without pixels
     misnamed: Mapping[int, tuple[str, CoverClass]]  # by position: a feature's own name, and its code's class
 
-    @property
+    @cached_property
     def classes(self) -> np.ndarray:
         return self.fields.classes[self.owners]
 
@@ -51,8 +52,9 @@ class Survey:
         return np.bincount(self.fields.classes)
 
     def sample_of(self, index: int) -> np.ndarray:
-        """Which pixels make the random sample of a class."""
-        return np.flatnonzero(self.random & (self.classes == index))
+        """Which pixels make the random sample of a class: field by field, and in reading order within each."""
+        sample = np.flatnonzero(self.random & (self.classes == index))
+        return sample[np.argsort(self.owners[sample], kind="stable")]
 
     def number(self, field: int) -> int:
         """The id of the field's feature, or its number as a patch."""

@@ -11,7 +11,7 @@ from ..core.components import Components
 from .chart import Axis, Chart
 from .page import Block, Cell, Figures, Heading, Headline, Table, amount, percent, render
 
-_MOST_ROWS, _MOST_COLUMNS = 30, 10
+_MOST_ROWS, _MOST_COLUMNS = 30, 15
 
 
 def components_page(components: Components, bands: Bands, kept: int, image: str) -> str:

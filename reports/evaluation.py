@@ -75,7 +75,12 @@ def _checks(evaluation: Evaluation) -> Iterator[Block]:
             "modes": f"{check.modes} in {split}" if split else "1",
         }
         cells = (
-            Cell(text + " !" * (test in check.failed), 0.6 * (test in check.failed), "fair", left=test == "modes")
+            Cell(
+                text + "\N{NO-BREAK SPACE}!" * (test in check.failed),
+                0.6 * (test in check.failed),
+                "fair",
+                left=test == "modes",
+            )
             for test, text in texts.items()
         )
         rows.append([entry, str(entry.code), *cells])

@@ -15,6 +15,8 @@ from ..core.training_survey import Survey
 from .chart import Axis, Chart
 
 _HISTOGRAMS, _SCATTERS = 12, 4
+_MOST_FILLED = 10  # classes; more would turn to mud
+_CONTRAST = {"purple": "#6a3d9a", "orange": "#e8790c"}  # for a close pair, whose own colours are often close too
 _DOTS = 4_000  # in one chart
 _REACH = math.sqrt(-2 * math.log(0.05))  # the Mahalanobis distance that holds 95 % of a Gaussian in two bands
 
@@ -36,34 +38,37 @@ def scatters(evaluation: Evaluation) -> list[Chart]:
     if len(shared.bands) < 2:
         return []
     overall = evaluation.subsets[1].bands if evaluation.subsets else tuple(shared.bands[:2])
-    charts = [_scatter(survey, overall, list(range(len(legend))), "All classes")]
+    charts = [_scatter(survey, overall, {index: entry.colour for index, entry in enumerate(legend)}, "All classes")]
     for pair in evaluation.closest_pairs()[: _SCATTERS - 1] if len(legend) > 2 else ():
-        title = " and ".join(name_of(legend[index])[:30] for index in pair)
-        charts.append(_scatter(survey, telling_pair(survey.signatures, shared, pair), list(pair), title))
+        title = " and ".join(f"{name_of(legend[index])[:24]} ({word})" for index, word in zip(pair, _CONTRAST))
+        bands = telling_pair(survey.signatures, shared, pair)
+        charts.append(_scatter(survey, bands, dict(zip(pair, _CONTRAST.values())), title))
     return charts
 
 
 def _histogram(survey: Survey, samples: list[np.ndarray], band: int) -> Chart:
-    curves = [Histogram.of(survey.pixels[band, sample]) for sample in samples]
+    curves = [Histogram.of(survey.pixels[band, sample], survey.owners[sample]) for sample in samples]
     across = Axis.around("", np.concatenate([curve.centres for curve in curves]), 0.02)
     chart = Chart(across, Axis("", 0, 1.05, [""]), 322, 170, survey.signatures.bands.titles[band])
     for curve, entry in zip(curves, survey.signatures.legend):
         heights = curve.smoothed()
         places = [curve.centres[0], *curve.centres[::2], curve.centres[-1]]
         outline = [0, *heights[::2] / heights.max(), 0]
-        chart.area(places, outline, entry.colour, 0.15)
+        if len(curves) <= _MOST_FILLED:
+            chart.area(places, outline, entry.colour, 0.15)
         chart.line(places, outline, entry.colour, 1.3)
     return chart
 
 
-def _scatter(survey: Survey, bands: tuple[int, ...], classes: list[int], title: str) -> Chart:
+def _scatter(survey: Survey, bands: tuple[int, ...], classes: dict[int, str], title: str) -> Chart:
+    """`classes` gives the colour of each class to draw."""
     signatures, random = survey.signatures, np.random.default_rng(0)
     moments = [signatures.moments[index].select(bands) for index in classes]
     outlines = [ellipse(own) for own in moments]
     extent = np.column_stack([*outlines, *(own.minimum for own in moments), *(own.maximum for own in moments)])
     across, down = (Axis.around(signatures.bands.titles[band], values) for band, values in zip(bands, extent))
-    chart, colours = Chart(across, down, 485, 380, title), [signatures.legend[index].colour for index in classes]
-    for index, colour in zip(classes, colours):
+    chart, colours = Chart(across, down, 485, 380, title), classes.values()
+    for index, colour in classes.items():
         shown = random.permutation(survey.sample_of(index))[: min(_DOTS // len(classes), 600)]
         chart.dots(survey.pixels[bands[0], shown], survey.pixels[bands[1], shown], colour, 3, 0.6)
     for own, outline, colour in zip(moments, outlines, colours):

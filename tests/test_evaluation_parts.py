@@ -144,13 +144,16 @@ def test_the_sequential_search_finds_the_few_bands_that_matter():
         (lambda r: r.lognormal(size=2000), 1),
         (lambda r: 37 * r.normal(size=3000).round(), 1),  # a band with few levels
         (lambda r: np.append(r.normal(size=970), r.normal(12, 1, 30)), 1),  # strays are no mode
+        (lambda r: 37 * r.normal(size=3000).round() + r.normal(size=3000), 1),  # the same after calibration
+        (lambda r: r.normal(size=600) + 10 * r.integers(2, size=600), 2),  # two covers, pixel by pixel
         (lambda r: np.full(100, 7), 1),
         (lambda r: np.append(r.normal(size=300), r.normal(6, 1, 100)), 2),
         (lambda r: r.normal(size=900) + np.repeat([0, 7, 15], 300), 3),
     ],
 )
 def test_counting_modes(make, modes):
-    assert {count_modes(make(np.random.default_rng(seed))) for seed in range(20)} == {modes}
+    samples = (make(np.random.default_rng(seed)) for seed in range(20))
+    assert {count_modes(values, np.arange(len(values)) // 50) for values in samples} == {modes}
 
 
 def test_the_ellipse_is_at_the_95_percent_point_of_chi_square():
