@@ -11,28 +11,51 @@ import numpy as np
 from ..core.arrays import scramble
 from ..core.moments import Moments, pooled
 from ..core.monitor import Monitor
-from .engine import require_pixels
+from .engine import Engine, require_pixels
 from .grid import Window
 from .image import Block, Image
 
 _SIDE = 64
 _PIXELS = 1 << 17
+_MOST_MISSES = 64  # each patch costs the decoding of whole tiles or strips, so after these one pass is cheaper
 
 
 def survey(image: Image, monitor: Monitor) -> Iterator[Block]:
     """Patches from all over the image: the same ones on every run, whatever the blocks, threads or area to map."""
-    image, seen = replace(image, area=None), 0
-    down, across = (math.ceil(length / _SIDE) for length in image.grid.window.shape)
-    for index in np.argsort(scramble(np.arange(down * across), 0)):
+    image, seen, misses = replace(image, area=None), 0, 0
+    promising = np.ones([math.ceil(length / _SIDE) for length in image.grid.window.shape], bool)
+    for index in np.argsort(scramble(np.arange(promising.size), 0)).tolist():
+        row, column = divmod(index, promising.shape[1])
+        if not promising[row, column]:
+            continue
         monitor.check()
-        row, column = divmod(int(index), across)
         block = image.read(Window(row * _SIDE, column * _SIDE, _SIDE, _SIDE) & image.grid.window)
         if block.valid.any():
             yield block
             seen += np.count_nonzero(block.valid)
+        elif (misses := misses + 1) == _MOST_MISSES:
+            promising = _occupied(image, promising.shape, Engine(monitor.part(0, 0)))
         if seen >= _PIXELS:
             return
     require_pixels(image, seen)
+
+
+def _occupied(image: Image, shape: tuple[int, ...], engine: Engine) -> np.ndarray:
+    """Which patches have a valid pixel."""
+
+    def find(window: Window) -> tuple[np.ndarray, np.ndarray]:
+        valid, starts = image.read(window).valid, []
+        for axis, first in enumerate((window.top, window.left)):
+            places, cuts = np.unique((first + np.arange(window.shape[axis])) // _SIDE, return_index=True)
+            valid = np.logical_or.reduceat(valid, cuts, axis)
+            starts.append(places[0])
+        rows, columns = np.nonzero(valid)
+        return rows + starts[0], columns + starts[1]
+
+    occupied = np.zeros(shape, bool)
+    for places in engine.map(find, engine.windows(image)):
+        occupied[places] = True
+    return occupied
 
 
 def roughness(blocks: Iterable[Block]) -> np.ndarray:
