@@ -106,7 +106,7 @@ class NeuralNetwork(Algorithm):
         if job.has("NETWORK"):
             network, done = Network.load(job.file("NETWORK")), 0.0
             image = image.select(match_bands(network.bands, image.bands, job.monitor))
-            require_same_units(image, network.class_means)
+            require_same_units(image, network.class_means, job.monitor)
             job.monitor.info("The network is a saved one, so there is no training to report.")
         else:
             network, done = self._train(job, image), 0.4

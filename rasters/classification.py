@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..core.arrays import chunk_length, first_highest, look_up, spans
 from ..core.classifier import Classifier, confidence, memberships, runner_up
 from ..core.context import REACH, Context
 from ..core.errors import CovermapError
-from ..core.monitor import Monitor
+from ..core.monitor import SILENT, Monitor
 from .engine import Engine
 from .grid import TILE, Window
 from .image import Block, Image
@@ -109,14 +109,15 @@ def require_choice(classifier: Classifier) -> None:
         )
 
 
-def require_same_units(image: Image, trained: np.ndarray) -> None:
+def require_same_units(image: Image, trained: np.ndarray, monitor: Monitor = SILENT) -> None:
     """Refuse an image whose values are of another order than the class means: reflectance against raw numbers."""
-    block = image.read(Window(image.grid.rows // 2, image.grid.columns // 2, 0, 0).grown(TILE // 4))
-    if block.valid.any():
-        sizes, expected = np.abs(block.pixels().astype(np.float64)).mean(axis=1), np.abs(trained)
-        too_large, too_small = sizes > 50 * expected.max(axis=0), 1000 * sizes < expected.mean(axis=0)
-        if (too_large | (too_small & (sizes > 0))).mean() > 0.5:
-            raise CovermapError(
-                f"The image's values are around {np.median(sizes):.3g} and the training's around "
-                f"{np.median(expected):.3g}, so their units differ. Rescale the image, or train on it."
-            )
+    middle = Window(image.grid.rows // 2, image.grid.columns // 2, 0, 0).grown(TILE // 4)
+    block = replace(image, area=None).read(middle)
+    block = block if block.valid.any() else next(survey(image, monitor))
+    sizes, expected = np.abs(block.pixels().astype(np.float64)).mean(axis=1), np.abs(trained)
+    too_large, too_small = sizes > 50 * expected.max(axis=0), 1000 * sizes < expected.mean(axis=0)
+    if (too_large | (too_small & (sizes > 0))).mean() > 0.5:
+        raise CovermapError(
+            f"The image's values are around {np.median(sizes):.3g} and the training's around "
+            f"{np.median(expected):.3g}, so their units differ. Rescale the image, or train on it."
+        )

@@ -16,6 +16,7 @@ from support import (
     QUIET,
     TEMPORARY,
     Log,
+    box,
     legend_of,
     memory_layer,
     point,
@@ -255,3 +256,16 @@ def test_damaged_files_are_refused(damage, words, tmp_path):
     (tmp_path / "n.json").write_text(json.dumps(stored))
     with pytest.raises(CovermapError, match=words):
         Network.load(tmp_path / "n.json")
+
+
+@pytest.mark.parametrize("hidden_by", ["area", "nodata"])
+def test_other_units_are_refused_though_the_middle_of_the_image_is_not_mapped(tmp_path, hidden_by):
+    values, saved = stripes()[0], tmp_path / "network.json"
+    training = {"TRAINING": stripe_fields(), "CLASS_FIELD": "class", "EPOCHS": 1}
+    run("neuralnetwork", INPUT=write_raster(tmp_path / "i.tif", values), OUTPUT_NETWORK=saved, **training)
+    other = np.full((3, 400, 400), 0.1 if hidden_by == "area" else np.nan, np.float32)
+    other[:, :30, :60] = values / 10_000
+    area = {"AREA": memory_layer([(box(0, 0, 30, 60), 1)])} if hidden_by == "area" else {}
+    assert "units differ" in refusal(
+        "neuralnetwork", INPUT=write_raster(tmp_path / "o.tif", other), NETWORK=saved, **area
+    )
