@@ -78,7 +78,7 @@ class Cleanup(Algorithm):
             "WINDOW", "Majority window, in pixels", "An odd width; 1 for no majority filter.", 3, 1, cleanup.MOST_WINDOW
         )
         yield p.number("MIN_SIZE", "Minimum mapping unit", "Smaller patches go. At 0, all stay.", 0, most=1e12)
-        yield p.choice("UNIT", "Measured in", "Hectares are rounded to whole pixels.", ["Pixels", "Hectares"])
+        yield p.choice("UNIT", "Measured in", "Hectares are rounded up to whole pixels.", ["Pixels", "Hectares"])
         yield from p.advanced(
             neighbours_parameter("a patch"),
             p.flag("FILL", "Fill unclassified pixels", "They too take the commonest class in the majority window."),
@@ -91,7 +91,7 @@ class Cleanup(Algorithm):
             ground = Ground.of(class_map.grid)
             if ground.unit != "ha":
                 raise CovermapError(f"{class_map.image.name} has no CRS, and so no hectares. Give the unit in pixels.")
-            least = round(least / ground.nominal)
+            least = cleanup.whole_pixels(least / ground.nominal)
             job.monitor.info(f"The minimum mapping unit is {least:,} pixels.")
         size, diagonal = job.integer("WINDOW"), read_diagonal(job)
         clean_map(class_map, output, job.engine, size, math.ceil(least), diagonal, job.flag("FILL"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Callable
 
@@ -13,6 +14,12 @@ from .regions import Graph, Links
 from .windows import centres, over_windows
 
 MOST_WINDOW = 101
+_SCALE_ERROR = 0.003  # a UTM pixel's ground area is within this share of its nominal one
+
+
+def whole_pixels(unit: float) -> int:
+    """The fewest pixels that cover a mapping unit, where 10 m pixels still make a hectare with 100."""
+    return round(unit) if abs(round(unit) - unit) <= _SCALE_ERROR * unit else math.ceil(unit)
 
 
 def majority(indices: np.ndarray, classes: int, size: int, fill: bool = False) -> np.ndarray:

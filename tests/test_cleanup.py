@@ -100,6 +100,8 @@ def test_another_programs_map_with_class_0_and_many_large_codes(tmp_path):
     ("place", "pixels"),
     [
         ({}, 100),
+        ({"transform": (500_000, 30, 0, 5_000_000, 0, -30)}, 12),  # eleven would be 0.99 ha
+        ({"transform": (167_000, 10, 0, 1_000, 0, -10)}, 100),  # at the zone's edge these are 0.998 ha
         ({"crs": "EPSG:3857", "transform": (0, 10, 0, 8_399_738, 0, -10)}, 399),  # at 60 N lengths are doubled
         ({"crs": "EPSG:4326", "transform": (10, 1e-4, 0, 0, 0, -1e-4)}, 81),  # 11.132 m by 11.057 m
     ],
