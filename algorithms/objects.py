@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..core.decision_rules import build_rule
 from ..core.errors import CovermapError
@@ -113,16 +114,22 @@ class ClassifyObjects(Algorithm):
         extras = job.choices("FEATURES", Extra)
         engine = job.engine.part(0, 0.4 if polygons.wanted else 1)
         by_features, objects = job.choice("METHOD", (False, True)) or bool(extras), None
-        if job.has("CLASS_MAP") or not by_features:
-            if extras:
-                raise CovermapError(f"A pixel classification has no use for {job.label('FEATURES')}. Clear them.")
+        if by_features and job.has("CLASS_MAP"):
+            raise CovermapError(
+                f"A pixel classification can only vote. Set {job.label('METHOD')} to the vote and clear "
+                f"{job.label('FEATURES')}, or give training instead."
+            )
+        if not by_features:
             classes = _vote(job, image, segments, engine.part(0, 0.7))
         else:
             options, training = read_rule(job), read_training(job, image.grid)
-            objects = measure_objects(image, segments, engine.part(0, 0.6))
+            # The area limits the map. It must neither hide the training's objects nor cut the others' shapes.
+            whole = replace(image, area=None) if extras and image.area is not None else image
+            measured = measure_objects(whole, segments, engine.part(0, 0.6))
             classes = oc.classify_by_features(
-                image, segments, objects, training, options, extras, engine.part(0.6, 0.7)
+                whole, segments, measured, training, options, extras, engine.part(0.6, 0.7)
             )
+            objects = measured if whole is image else None
         oc.write_object_classes(image, segments, classes, output, engine.part(0.7, 1))
         if polygons.wanted:
             objects = objects or measure_objects(image, segments, job.engine.part(0.4, 0.5))

@@ -128,9 +128,10 @@ def write_object_classes(image: Image, segments: Image, classes: ObjectClasses, 
 
     def paint(window: Window) -> tuple[list[np.ndarray], int]:
         found, labels = number_ids(read_objects(image, segments, window)[1])
-        return [codes.take(relabel(labels, places_of(known, found)))], 0
+        return [codes.take(relabel(labels, places_of(known, found)))], len(found)
 
-    engine.write(paint, engine.windows(image, 32), image.grid, [Target.class_map(path, classes.legend)])
+    met = engine.write(paint, engine.windows(image, 32), image.grid, [Target.class_map(path, classes.legend)])
+    require_objects(image, segments, met)
 
 
 def places_of(known: np.ndarray, ids: np.ndarray) -> np.ndarray:

@@ -8,7 +8,9 @@ from support import (
     REAL_SETS,
     TEMPORARY,
     WEST,
+    box,
     legend_of,
+    memory_layer,
     read,
     records,
     refusal,
@@ -106,8 +108,20 @@ def test_bad_input(tmp_path, inputs):
         ({"SEGMENTS": write_raster(tmp_path / "neg.tif", -SQUARES.astype(np.int16))}, "holds the value -1"),
         ({"SEGMENTS": part, "FEATURES": [0]}, "class 3 lies in an object"),
         ({"CLASS_MAP": far}, "not both"),
-        ({"CLASS_MAP": far, "FEATURES": [1]}, "no use"),
+        ({"CLASS_MAP": far, "FEATURES": [1]}, "only vote"),
+        ({"CLASS_MAP": far, "METHOD": 1}, "only vote"),
         ({"RULE": 4, "FEATURES": [1]}, "spectra only"),
         ({"TRAINING": stripe_fields((1,))}, "one class only"),
     ):
         assert words in refusal("classifyobjects", **{**inputs, **changes})
+
+
+@pytest.mark.parametrize("options", [{}, {"METHOD": 1}, {"FEATURES": [0, 1]}])
+def test_an_area_limits_the_map_and_not_the_training(tmp_path, options):
+    values, truth = stripes()
+    inputs = {"INPUT": write_raster(tmp_path / "i.tif", values), "SEGMENTS": write_raster(tmp_path / "s.tif", truth)}
+    inputs |= {"TRAINING": stripe_fields(), "CLASS_FIELD": "class", **options}
+    made = run("classifyobjects", **inputs, AREA=memory_layer([(box(0, 0, 30, 22), 1)]), POLYGONS=tmp_path / "o.gpkg")
+    np.testing.assert_array_equal(read(made["OUTPUT"]), np.where(np.arange(60) < 22, truth, 255))
+    assert [(row["class"], row["pixels"]) for row in records(made["POLYGONS"])] == [(1, 600), (2, 60)]
+    assert "overlap" in refusal("classifyobjects", **inputs, AREA=memory_layer([(box(100, 0, 5, 5), 1)]))
