@@ -8,8 +8,8 @@ from enum import Enum
 from ..core import limits
 from ..core.errors import CovermapError
 from ..core.fusion import MOST_MAPS, Ties
+from ..rasters.class_map import ClassMap
 from ..rasters.fusion import FusionOutputs, fuse_by_cluster, fuse_by_vote, fuse_memberships
-from ..rasters.grid import Grid
 from ..rasters.training import Feature, FeatureTraining, RasterTraining, Training
 from . import parameters as p
 from .base import Algorithm, Group
@@ -94,7 +94,7 @@ class Fuse(Algorithm):
         maps = [job.open_class_map(layer) for layer in layers]
         maps = [own.named_like(maps[0]) for own in maps] if by_code else maps
         if method is not Method.CLUSTERS:
-            reference = _read_reference(job, maps[0].grid) if method is Method.WEIGHTED else None
+            reference = _read_reference(job, maps[0], by_code) if method is Method.WEIGHTED else None
             fuse_by_vote(maps, reference, ties, outputs, job.engine)
         elif job.has("CLUSTERS"):
             fuse_by_cluster(maps, job.class_map("CLUSTERS"), ties, outputs, job.engine)
@@ -102,11 +102,13 @@ class Fuse(Algorithm):
             raise CovermapError(f"Choose the {job.label('CLUSTERS')}, and list only the supervised maps as inputs.")
 
 
-def _read_reference(job: Job, grid: Grid) -> Training:
+def _read_reference(job: Job, first: ClassMap, by_code: bool) -> Training:
+    grid = first.grid
     if job.has("REFERENCE") == job.has("REFERENCE_RASTER"):
         raise CovermapError(f"Give either {job.label('REFERENCE')} or a reference raster, and not both.")
     if job.has("REFERENCE_RASTER"):
-        return RasterTraining(job.class_map("REFERENCE_RASTER"), grid, job.engine.part(0, 0))
+        labels = job.class_map("REFERENCE_RASTER")
+        return RasterTraining(labels.named_like(first) if by_code else labels, grid, job.engine.part(0, 0))
     source = job.source("REFERENCE")
     column = field_index(source, job.text("REFERENCE_FIELD"))
     placed = job.placed(source, grid)

@@ -44,7 +44,7 @@ def _reference_indices(reference: Training, legend: Legend, monitor: Monitor) ->
     if (found < 0).all():
         raise CovermapError(
             f"None of the reference's classes ({unknown}) is among the maps' ({listed(legend)}). Choose a field that "
-            "holds the maps' codes or names."
+            "holds the maps' codes or names, or match a reference raster by code."
         )
     if unknown:
         monitor.warn(f"No map has the reference's {unknown}, so every map counts as wrong there.")

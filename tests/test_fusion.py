@@ -195,3 +195,12 @@ def test_fusion_beats_its_members_on_indian_pines():
     best = max(map(accuracy, members))
     assert accuracy(run("fuse", INPUTS=[made["OUTPUT"] for made in members])) > best
     assert accuracy(run("fuse", INPUTS=[made["MEMBERSHIP"] for made in members], METHOD=2)) > best
+
+
+def test_a_reference_raster_is_matched_by_code_when_the_maps_are(tmp_path):
+    names = {1: "Water", 2: "Forest"}
+    maps = [write_map(tmp_path / f"{i}.tif", [row], names) for i, row in enumerate([[2, 1, 1, 2], [1, 1, 2, 2]])]
+    truth = write_map(tmp_path / "truth.tif", [[1, 1, 2, 2]], {1: "Agua", 2: "Bosque"})
+    assert read(run("fuse", INPUTS=maps, METHOD=1, REFERENCE_RASTER=truth, MATCH=1)["OUTPUT"]).tolist() == [
+        [1, 1, 2, 2]
+    ]
