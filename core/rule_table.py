@@ -16,7 +16,7 @@ from .conditions import Compiler
 from .errors import CovermapError
 from .formulas import Program
 from .labels import number_labels
-from .legend import UNCLASSIFIED_NAME, Legend, as_code, name_key
+from .legend import MAX_CODE, UNCLASSIFIED_NAME, Legend, as_code, name_key
 from .rule_words import Source, Words
 from .tables import Row
 
@@ -124,6 +124,8 @@ def _label(cell: str, names: dict[int, str]) -> int | str | None:
     code = as_code(both[1] if both else cell)
     if name_key(both[2] if both else cell) == name_key(UNCLASSIFIED_NAME):
         return None
+    if both and code is None:
+        raise CovermapError(f"the code {both[1][:20]} is too large. Codes run from 0 to {MAX_CODE}.")
     if both and code is not None and name_key(names.setdefault(code, both[2])) != name_key(both[2]):
         raise CovermapError(f"code {code} is already '{names[code]}', so it cannot be '{both[2]}'. Use another code.")
     return cell if code is None else code

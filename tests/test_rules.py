@@ -113,3 +113,8 @@ def test_a_real_image_against_numpy():
     red, nir = read(path)[2:4].astype(float)
     made = run("rules", INPUT=path, RULES=[1, "b4 < 20", 2, "(b4 - b3) / (b4 + b3) > 0.6"])["OUTPUT"]
     assert np.array_equal(read(made), np.select([nir < 20, (nir - red) / (nir + red) > 0.6], [1, 2]))
+
+
+def test_a_code_that_is_too_large_is_not_taken_for_part_of_the_name(tmp_path):
+    image = write_raster(tmp_path / "i.tif", np.ones((2, 2), np.uint8))
+    assert "0 to 65533" in refusal("rules", INPUT=image, RULES=["70000: Forest", "else"])
