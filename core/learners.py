@@ -7,9 +7,11 @@ threads start a helper process, which on macOS is another QGIS.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from enum import Enum
 from itertools import combinations
+from threading import Event
 from typing import Any, Callable
 
 import numpy as np
@@ -108,7 +110,23 @@ def _boosting(
         init="zero",  # from the classes' shares, the first Newton steps of a rare class would be huge
         random_state=options.seed,
     )
-    model.fit(pixels.T, classes, monitor=lambda stage, *_: monitor.progress((stage + 1) / options.trees))
+    # With many bands one round takes seconds, so it runs on a thread while this one watches for a cancel.
+    rounds, stop, thread = [0], Event(), ThreadPoolExecutor(1, thread_name_prefix="covermap")
+
+    def should_stop(stage: int, *_: object) -> bool:
+        rounds[0] = stage + 1
+        return stop.is_set()
+
+    try:
+        fitting = thread.submit(model.fit, pixels.T, classes, monitor=should_stop)
+        for done in range(options.trees):
+            monitor.progress(done / options.trees)
+            while rounds[0] <= done and not wait([fitting], timeout=0.1).done:
+                monitor.check()
+        fitting.result()
+    finally:
+        stop.set()
+        thread.shutdown(wait=False)
     trees = [[estimator.tree_ for estimator in column] for column in model.estimators_.T]
     gains = sum(tree.compute_feature_importances(normalize=False) for column in trees for tree in column)
     return BoostedTrees(legend, trees, options.learning_rate), _shares(gains)
