@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .grouping import number_marked, run_sums, sorted_runs, starts_of_runs
+from .grouping import number_marked, roots, run_sums, sorted_runs, starts_of_runs
 
 T = TypeVar("T", bound="Columns")
 
@@ -71,11 +71,14 @@ class Links(Columns):
 
     def components(self, count: int) -> np.ndarray:
         """A group for each of `count` regions, shared by those that are linked, in order of their first regions."""
-        from scipy.sparse import csr_matrix
-        from scipy.sparse.csgraph import connected_components
-
-        matrix = csr_matrix((np.ones(len(self)), (self.first, self.second)), (count, count))
-        return connected_components(matrix, directed=False)[1].astype(np.intp)
+        # Each round hangs the higher root of every link under the lower. Unlike SciPy's search, it lets threads run.
+        parents, first, second = np.arange(count), self.first, self.second
+        while len(first):
+            parents[np.maximum(first, second)] = np.minimum(first, second)
+            first, second = roots(parents).take(first), parents.take(second)
+            apart = np.flatnonzero(first != second)[::-1]  # in one order, a star could lose only a link a round
+            first, second = first.take(apart), second.take(apart)
+        return number_marked(parents == np.arange(count)).take(parents)
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,7 +204,7 @@ def patches(kinds: np.ndarray, diagonal: bool) -> tuple[np.ndarray, Graph]:
     columns, starts = kinds.shape[1], starts_of_runs(kinds).ravel()
     places = np.flatnonzero(starts)
     lengths, run_kinds = np.diff(places, append=kinds.size), kinds.take(places)
-    runs, beside = np.repeat(np.arange(len(places), dtype=np.int32), lengths), np.flatnonzero(places % columns)
+    runs, beside = np.cumsum(starts, dtype=np.int32) - 1, np.flatnonzero(places % columns)
     cuts = np.flatnonzero(starts[:-columns] | starts[columns:])  # where a new pair of runs starts to share an edge
     parts = [
         Links(beside - 1, beside, np.ones(len(beside), np.int32)),
@@ -215,4 +218,4 @@ def patches(kinds: np.ndarray, diagonal: bool) -> tuple[np.ndarray, Graph]:
     groups = links[run_kinds.take(links.first) == run_kinds.take(links.second)].components(len(places))
     graph = Graph(Sizes(lengths), run_kinds, links).grouped(groups)
     kept = graph.kinds >= 0
-    return np.repeat(number_marked(kept).take(groups), lengths).reshape(kinds.shape), graph.part(kept)
+    return number_marked(kept).take(groups).take(runs).reshape(kinds.shape), graph.part(kept)

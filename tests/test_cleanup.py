@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
+from scipy.sparse.csgraph import connected_components
 
+from covermap.core.regions import Links
 from covermap.rasters import cleanup
 from covermap.rasters.class_map import ClassMap
 from covermap.rasters.engine import Engine
@@ -120,3 +122,12 @@ def test_bad_input(tmp_path):
     assert "odd" in refusal("cleanup", INPUT=image, WINDOW=4)
     assert "no CRS" in refusal("cleanup", INPUT=image, MIN_SIZE=1, UNIT=1)
     assert "whole numbers" in refusal("cleanup", INPUT=write_raster(tmp_path / "f.tif", np.full((3, 3), 0.5)))
+
+
+@given(st.lists(st.tuples(st.integers(0, 29), st.integers(0, 29)), max_size=40))
+def test_linked_regions_are_grouped_as_scipy_does(pairs):
+    first, second = np.array(pairs, int).reshape(-1, 2).T
+    linked = np.zeros((30, 30))
+    linked[first, second] = 1
+    found = Links(first, second, np.ones_like(first)).components(30)
+    np.testing.assert_array_equal(found, connected_components(linked, directed=False)[1])
