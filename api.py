@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .core import limits
 from .core.arrays import chunk_length, spans
 from .core.bands import Bands
 from .core.classifier import Classifier
@@ -29,6 +30,7 @@ __all__ = [
     *("CovermapError", "Overlap", "Priors", "Rule", "Signatures"),
     *("classify", "classify_file", "memberships", "train", "train_from_files"),
 ]
+_RANGES = {"reject_probability": 1, "max_distance": limits.HUGE, "max_angle": 180, "box_deviations": limits.HUGE}
 
 
 def train(
@@ -111,6 +113,14 @@ def classify_file(
 
 
 def _classifier(signatures: Signatures, options: Mapping[str, Any]) -> Classifier:
+    known = [field.name for field in fields(RuleOptions)]
+    if unknown := [name for name in options if name not in known]:
+        raise CovermapError(f"There is no option '{unknown[0]}'. The options are: {listed(known, 20)}.")
+    for name, most in _RANGES.items():
+        if options.get(name) is not None and not 0 <= options[name] < most:
+            raise CovermapError(f"'{name}' must be 0 or more and below {most:g}, not {options[name]!r}.")
+    if options.get("prior_table") and options.get("priors") is not Priors.TABLE:
+        raise CovermapError("There is a 'prior_table', so set priors=Priors.TABLE to use it.")
     for name, kind in (("rule", Rule), ("priors", Priors), ("overlap", Overlap)):
         if name in options and not isinstance(options[name], kind):
             raise CovermapError(f"'{name}' must be one of {listed(kind)}, not {options[name]!r}.")
@@ -124,4 +134,5 @@ def _pixels(image: np.ndarray, signatures: Signatures | None = None) -> tuple[np
         bands = f"{len(signatures.bands)} bands" if signatures else "bands"
         raise CovermapError(f"The image has shape {values.shape}; its first axis must be the {bands}.")
     pixels = values.reshape(len(values), -1)
-    return pixels, (np.isfinite(pixels) & ~np.ma.getmaskarray(image).reshape(pixels.shape)).all(axis=0)
+    sound = np.isfinite(pixels) if pixels.itemsize < 4 else (pixels > -limits.HUGE) & (pixels < limits.HUGE)
+    return pixels, (sound & ~np.ma.getmaskarray(image).reshape(pixels.shape)).all(axis=0)

@@ -100,7 +100,7 @@ class Compare(Algorithm):
             _write_change(crossed, codes[np.ix_(*moves)], changes, change, job.engine.part(0.4, 0.8))
         test = _test(job, first, second) if job.has("REFERENCE") else None
 
-        entries = legend.rows(True)
+        entries, total = legend.rows(True), areas.sum()
         columns = {"from_code": int, "from_name": str, "to_code": int, "to_name": str, "change": int}
         fields = make_fields({**columns, "pixels": "long", "hectares": float, "share": float})
         rows = [
@@ -112,12 +112,16 @@ class Compare(Algorithm):
                 int(codes[i, j]),
                 int(counts[i, j]),
                 float(areas[i, j]) if ground.unit == "ha" else None,
-                float(areas[i, j] / areas.sum()),
+                float(areas[i, j] / total),
             ]
-            for i, j in zip(*np.nonzero(counts))
+            for i, j in job.monitor.each(zip(*np.nonzero(counts)))
         ]
         output.write(fields, ((None, row) for row in rows))
-        figures = {"transitions": [dict(zip(fields.names(), row)) for row in rows], "mcnemar": test and asdict(test)}
+        keys = fields.names()
+        figures = {
+            "transitions": [dict(zip(keys, row)) for row in job.monitor.each(rows)],
+            "mcnemar": test and asdict(test),
+        }
         write(lambda: comparison_page(names, legend, areas, ground.unit, ground.method, test), figures)
         job.results["P_VALUE"] = test and test.p_value
 
@@ -136,7 +140,7 @@ def _write_change(crossed: CrossTable, codes: np.ndarray, changes: Legend, path:
 def _test(job: Job, first: ClassMap, second: ClassMap) -> McNemar:
     source = job.source("REFERENCE")
     one, other = (ReferencePoints.read(job, source, each, job.engine.part(0.8, 0.8)) for each in (first, second))
-    design = one.design() or post_stratified(one.found)
+    design = one.design(job.monitor) or post_stratified(one.found)
     usable, labelled = (one.found.rows >= 0) & (other.found.rows >= 0), (one.columns >= 0) & (other.columns >= 0)
     used = usable & labelled & (design.stratum >= 0)
     if not used.any():

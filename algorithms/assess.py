@@ -106,8 +106,14 @@ class Assess(Algorithm):
 
 def _against_points(job: Job, class_map: ClassMap, source: QgsProcessingFeatureSource) -> tuple[Assessment, Sources]:
     points, estimator = ReferencePoints.read(job, source, class_map, job.engine), job.choice("ESTIMATOR", range(3))
-    design = None if estimator else _design_of_raster(job, class_map, points) if job.has("STRATA") else points.design()
-    result = assess_points(points.found, points.columns, design, plain=estimator == 2)
+    design = (
+        None
+        if estimator
+        else _design_of_raster(job, class_map, points)
+        if job.has("STRATA")
+        else points.design(job.monitor)
+    )
+    result = assess_points(points.found, points.columns, design, estimator == 2, job.monitor)
     title = (design.title or "stratified random") if design else ""
     return result, Sources(
         class_map.image.name, source.sourceName(), "points", title, points.method, points.left_out(design)
@@ -134,7 +140,7 @@ def _against_polygons(job: Job, class_map: ClassMap, source: QgsProcessingFeatur
         (feature.id(), wkb_of(geometry), plain(feature.attribute(column)))
         for feature, geometry in job.placed(source, class_map.grid)
     ]
-    legend, moved, columns = match_labels(own, [label for _, _, label in placed])
+    legend, moved, columns = match_labels(own, [label for _, _, label in placed], job.monitor)
     report_unmatched(own, legend, moved, columns, job.monitor)
     features = [
         Feature(number, wkb, *((legend[i].code, legend[i].name) if i >= 0 else (None,)))
@@ -144,7 +150,7 @@ def _against_polygons(job: Job, class_map: ClassMap, source: QgsProcessingFeatur
     counts = under_training(surveyed.census, reference, job.engine.part(0.5, 1))
     counts = regroup(counts, moved[:-1], np.searchsorted(legend.codes, reference.legend.codes), len(legend) + 1)
     result = assess_counts(
-        legend, counts, np.bincount(moved, surveyed.areas, len(legend) + 2)[:-1], surveyed.ground.unit
+        legend, counts, np.bincount(moved, surveyed.areas, len(legend) + 2)[:-1], surveyed.ground.unit, job.monitor
     )
     return result, Sources(class_map.image.name, source.sourceName(), "pixels", "", surveyed.ground.method, {})
 
@@ -170,6 +176,10 @@ def _against_raster(job: Job, class_map: ClassMap) -> tuple[Assessment, Sources]
     left_out = {"on nodata": int(counts[-1, :-2].sum())}
     counts[:, -2] = 0
     result = assess_counts(
-        legend, counts[:-1, :-1], np.bincount(moved, crossed.areas.sum(axis=1), len(legend) + 2)[:-1], ground.unit
+        legend,
+        counts[:-1, :-1],
+        np.bincount(moved, crossed.areas.sum(axis=1), len(legend) + 2)[:-1],
+        ground.unit,
+        job.monitor,
     )
     return result, Sources(names[0], names[1], "pixels", "", ground.method, left_out)

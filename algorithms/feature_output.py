@@ -8,6 +8,7 @@ from pathlib import Path
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsDataSourceUri,
     QgsFeature,
     QgsFields,
     QgsGeometry,
@@ -20,6 +21,7 @@ from qgis.core import (
 from ..core.errors import CovermapError
 from ..rasters.gdal_calls import checked
 from .job import Job
+from .layers import table_of
 from .styling import Style
 
 _TYPES = {int: "integer", float: "double(0,0)", str: "string(0)", "long": "long"}
@@ -48,6 +50,8 @@ class FeatureOutput:
             value = (
                 value.sink.valueAsString(job.context.expressionContext())[0] if not value.useRemapping() else "append:"
             )
+        uri = QgsDataSourceUri(str(value)[4:] if str(value).startswith("ogr:") else "")
+        self._table = (Path(uri.database()).resolve(), uri.table().casefold()) if uri.table() else None
         if self.wanted and value != "TEMPORARY_OUTPUT" and not re.match(r"\w{2,}:", str(value)):
             path = job.results[name] = job.algorithm.parameterAsOutputLayer(job.parameters, name, job.context)
             self._staged = job.staging.stage(path)
@@ -64,7 +68,11 @@ class FeatureOutput:
         if not self.wanted:
             return
         job, name, staged = self._job, self._name, self._staged
+        if self._table and self._table in map(table_of, job.vector_inputs):
+            raise CovermapError(f"The layer for {job.label(name)} is also an input. Choose another name for it.")
         parameters = {name: str(staged)} if staged else job.parameters
+        if staged and staged.suffix.lower() == ".shp" and geometry_type == QgsWkbTypes.Type.NoGeometry:
+            geometry_type = QgsWkbTypes.Type.Point  # all null; otherwise only a .dbf would be written
         crs = crs or QgsCoordinateReferenceSystem()
         sink, destination = job.algorithm.parameterAsSink(parameters, name, job.context, fields, geometry_type, crs)
         is_csv, count = destination.lower().endswith(".csv"), 0
@@ -91,6 +99,10 @@ class FeatureOutput:
 
 
 def _finish_file(path: Path, count: int, style: Style | None) -> None:
+    if not path.is_file():  # QGIS wrote it under another name
+        raise CovermapError(
+            f"Cannot write {path.name} in that format. End its name with .gpkg, or a table's with .csv."
+        )
     layer = QgsVectorLayer(str(path), path.stem, "ogr")
     if count and (not layer.isValid() or 0 <= layer.featureCount() < count):  # a failure on closing is not reported
         raise CovermapError(f"Cannot write {path.name}: is the disk full?")

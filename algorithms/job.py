@@ -26,7 +26,7 @@ from ..rasters.class_map import ClassMap
 from ..rasters.engine import Engine
 from ..rasters.grid import Grid
 from ..rasters.image import Image
-from ..rasters.shapes import Shape
+from ..rasters.shapes import Area, Shape
 from ..rasters.staging import Staging
 from . import layers
 from .styling import Style, show_legend
@@ -49,6 +49,7 @@ class Job:
         self.engine, self.monitor, self.staging = engine, engine.monitor, staging
         self.results: dict[str, Any] = {}
         self.styles: dict[str, Style] = {}
+        self.vector_inputs: list[QgsVectorLayer] = []
 
     def record_warnings(self) -> list[str]:
         """A list that gathers every later warning, for a report."""
@@ -157,8 +158,15 @@ class Job:
             mask = self.open_image(self.raster_layer("EXCLUDE"))
             if len(mask.used) > 1:
                 raise CovermapError(f"{self.label('EXCLUDE')} needs one band, and {mask.name} has {len(mask.used)}.")
+            self.require_overlap("EXCLUDE")
             image = replace(image, exclude=mask.on(image.grid))
-        return replace(image, area=self.shapes("AREA", image.grid)) if self.has("AREA") else image
+        return replace(image, area=self.area("AREA", image.grid)) if self.has("AREA") else image
+
+    def require_overlap(self, name: str) -> None:
+        """Refuse a raster that lies wholly off INPUT, as it would have no effect."""
+        layer, target = self.raster_layer(name), self.raster_layer("INPUT")
+        if layers.lie_apart(layer, target, self.context.transformContext()):
+            raise CovermapError(f"{self.label(name)} does not overlap '{target.name()}'. Check their CRSs and extents.")
 
     def source(self, name: str) -> QgsProcessingFeatureSource:
         source = self._get(self.algorithm.parameterAsSource, name)
@@ -166,6 +174,7 @@ class Job:
             raise CovermapError(f"Cannot open {self.parameters.get(name)} as the layer for {self.label(name)}.")
         if (layer := self.vector_layer(name)) is not None:
             self.staging.protect([layers.file_of(layer)])
+            self.vector_inputs.append(layer)
         limits.at_most(
             source.featureCount(), limits.FEATURES, f"features in '{source.sourceName()}'", "Use a part of them."
         )
@@ -180,8 +189,8 @@ class Job:
     def placed(self, source: QgsProcessingFeatureSource, grid: Grid) -> Iterator[tuple[QgsFeature, QgsGeometry]]:
         return layers.placed_features(source, grid, self.context.transformContext(), self.monitor)
 
-    def shapes(self, name: str, grid: Grid) -> tuple[Shape, ...]:
-        return tuple(
+    def area(self, name: str, grid: Grid) -> Area:
+        return Area(
             Shape.from_wkb(layers.wkb_of(geometry), grid) for _, geometry in self.placed(self.source(name), grid)
         )
 

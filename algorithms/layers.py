@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -76,13 +77,40 @@ def class_map_of(layer: QgsRasterLayer) -> ClassMap:
         colours[code] = entry.color.name()
         if name_key(label) == "unclassified" and unclassified is None and not stored.is_ours:
             unclassified = code
-        elif label and as_number(label) != code and (code in names or not stored.is_ours):
+        elif label and not _spells(label, code) and (code in names or not stored.is_ours):
             names[code] = label
     return replace(class_map, stored=replace(stored, names=names, colours=colours, unclassified=unclassified))
 
 
+def _spells(label: str, code: int) -> bool:
+    """Whether a label is only the code, perhaps as QGIS writes it for a locale: 1,200 or 1 200 or 12,000 for 12.000."""
+    digits = re.sub(r"[\s,.'\N{RIGHT SINGLE QUOTATION MARK}]", "", label)
+    return as_number(label) == code or (digits != label and re.fullmatch(f"{code}0*", digits) is not None)
+
+
 def file_of(layer: QgsVectorLayer) -> str:
     return QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path") or ""
+
+
+def table_of(layer: QgsVectorLayer) -> tuple[Path, str]:
+    """The file that a layer is in, and its name there without case; '' for a layer of another kind."""
+    name = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("layerName")
+    if not name and (held := layer.dataProvider().subLayers()):  # a file's name alone means its first layer
+        name = held[0].split(layer.dataProvider().sublayerSeparator())[1]
+    return Path(file_of(layer)).resolve(), (name or "").casefold()
+
+
+def lie_apart(layer: QgsRasterLayer, other: QgsRasterLayer, context: QgsCoordinateTransformContext) -> bool:
+    """True only if the extents meet in neither CRS, since one of the whole globe may not survive the way across."""
+
+    def meets(one: QgsRasterLayer, target: QgsRasterLayer) -> bool:
+        transform = QgsCoordinateTransform(one.crs(), target.crs(), context)
+        try:
+            return transform.transformBoundingBox(one.extent()).intersects(target.extent())
+        except QgsCsException:
+            return False
+
+    return not meets(other, layer) and not meets(layer, other)
 
 
 def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:

@@ -6,14 +6,14 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from qgis.core import QgsProcessingFeatureSource
+from qgis.core import QgsProcessingFeatureSource, QgsWkbTypes
 
 from ..core.errors import CovermapError, listed
 from ..core.labels import label_key
 from ..core.legend import Legend, as_number, is_blank, name_key
 from ..core.matching import match_labels
 from ..core.monitor import Monitor
-from ..core.reference_points import MapAtPoints
+from ..core.reference_points import MapAtPoints, require_pixel_weights
 from ..core.sample_design import FIELDS, SampleDesign
 from ..rasters.class_map import ClassMap
 from ..rasters.crosstab import survey
@@ -61,6 +61,10 @@ class ReferencePoints:
         kept = {name: index for name in FIELDS if (index := source.fields().lookupField(name)) >= 0}
         places, records = [], []
         for feature, geometry in job.placed(source, class_map.grid):
+            if not geometry.isNull() and geometry.type() != QgsWkbTypes.GeometryType.PointGeometry:
+                raise CovermapError(
+                    f"Feature {feature.id()} of '{source.sourceName()}' is not a point. Use points only."
+                )
             for place in [(vertex.x(), vertex.y()) for vertex in geometry.vertices()] or [(math.nan, math.nan)]:
                 places.append(place)
                 records.append([plain(feature.attribute(index)) for index in (label, *kept.values())])
@@ -68,15 +72,17 @@ class ReferencePoints:
             raise CovermapError(
                 f"'{source.sourceName()}' has no features. If 'Selected features only' is ticked, select some."
             )
-        labels, *others = map(list, zip(*records))
+        labels, *others = ([record[column] for record in records] for column in job.monitor.each(range(len(kept) + 1)))
         attributes = dict(zip(kept, others))
         pixels, on_grid = pixels_at(class_map.grid, *np.transpose(places))
         surveyed = survey(class_map, engine, pixels)
         own = surveyed.census.legend
         if not any(entry.is_named for entry in own):  # the sample's own map says which code each name had
-            codes = dict(zip(map(name_key, attributes.get("map_name", ())), attributes.get("map_class", ())))
-            labels = [codes.get(name_key(label), label) for label in labels]
-        legend, moved, columns = match_labels(own, labels)
+            codes = dict(
+                zip(map(name_key, job.monitor.each(attributes.get("map_name", ()))), attributes.get("map_class", ()))
+            )
+            labels = [codes.get(name_key(label), label) for label in job.monitor.each(labels)]
+        legend, moved, columns = match_labels(own, labels, job.monitor)
         report_unmatched(own, legend, moved, columns, job.monitor)
         rows, values, sizes = (
             np.full(len(labels), -1),
@@ -92,23 +98,26 @@ class ReferencePoints:
         found = MapAtPoints(legend, counts, areas, surveyed.ground.unit, rows, values, sizes)
         return cls(found, columns, on_grid, pixels, attributes, surveyed.ground.method)
 
-    def design(self) -> SampleDesign | None:
+    def design(self, monitor: Monitor) -> SampleDesign | None:
         """What the `stratum` and `weight` fields record, if the layer has them."""
 
         def numbers(name: str) -> np.ndarray:
-            return np.array(
-                [as_number(value) for value in self.attributes.get(name, [None] * len(self.columns))], float
-            )
+            values = self.attributes.get(name, [None] * len(self.columns))
+            return np.array([as_number(value) for value in monitor.each(values)], float)
 
-        strata = [None if is_blank(value) else label_key(value) for value in self.attributes.get("stratum", ())]
-        if not any(key is not None for key in strata) or not (numbers("weight") > 0).any():
+        strata = [
+            None if is_blank(value) else label_key(value) for value in monitor.each(self.attributes.get("stratum", ()))
+        ]
+        weights = numbers("weight")
+        if not any(key is not None and weight > 0 for key, weight in zip(strata, weights)):
             return None
-        hectares = numbers("pixel_ha")
+        hectares, sizes = numbers("pixel_ha"), numbers("stratum_px")
         area = np.where((hectares > 0) & (self.found.unit == "ha"), hectares, self.found.pixel_areas)
         title = next((str(value) for value in self.attributes.get("design", ()) if value), "")
-        return SampleDesign.from_attributes(
-            strata, numbers("weight"), numbers("stratum_px"), numbers("frame_px"), area, title
-        )
+        design = SampleDesign.from_attributes(strata, weights, sizes, numbers("frame_px"), area, title)
+        if not (sizes > 0).any():
+            require_pixel_weights(design, self.found)
+        return design
 
     def left_out(self, design: SampleDesign | None) -> dict[str, int]:
         on_map = self.found.rows >= 0

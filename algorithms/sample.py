@@ -114,8 +114,12 @@ class Sample(Algorithm):
             raise CovermapError(
                 f"{job.label('STRATA')} is for the stratified random design. Clear it, or choose that design."
             )
+        if job.results.get("OUTPUT", "").lower().endswith((".csv", ".xlsx", ".ods")):
+            raise CovermapError("A spreadsheet would not hold the points' places. Save the sample as a GeoPackage.")
+        if job.has("STRATA"):
+            job.require_overlap("STRATA")
         strata = job.class_map("STRATA").on(class_map.grid) if job.has("STRATA") else class_map
-        avoid = job.shapes("TRAINING", class_map.grid) if job.has("TRAINING") else ()
+        avoid = job.area("TRAINING", class_map.grid) if job.has("TRAINING") else None
         counted = CountedFrame.of(Frame(class_map, strata, avoid), job.engine.part(0, 0.5))
         if avoid:
             job.monitor.info(f"{(counted.sizes - counted.available).sum():,} pixels in training areas are left out.")
@@ -193,7 +197,7 @@ def _allocation(job: Job, counted: CountedFrame, size: int, expected: np.ndarray
         weights *= np.sqrt(expected * (1 - expected))
     elif kind is Allocation.TABLE:
         weights = _by_stratum(job, "ALLOCATION_TABLE", counted, None)
-        size = size if job.has("SIZE") else round(weights.sum())
+        size = size if job.has("SIZE") or (weights % 1).any() else round(weights.sum())  # fractions are shares
     counts = allocate(size, weights, available, minimum)
     if not counts.any():
         raise CovermapError(f"{job.label('ALLOCATION_TABLE')} gives no points to any stratum that has pixels.")

@@ -11,6 +11,7 @@ import numpy as np
 from .errors import listed
 from .estimators import Estimate, Strata, Tally, disagreement, kappa, kappa_of_counts, with_error
 from .legend import CoverClass, Legend
+from .monitor import SILENT, Monitor
 
 NEGLIGIBLE = 0.01  # the share of a map that may lie in strata without points before whole-map figures are withheld
 _NOT_A_SAMPLE = "the reference is not a probability sample"
@@ -58,17 +59,25 @@ class Assessment:
         return (None, None) if self.shares is None else disagreement(self.shares)
 
 
-def assess_counts(legend: Legend, counts: np.ndarray, mapped: np.ndarray, unit: str) -> Assessment:
+def assess_counts(
+    legend: Legend, counts: np.ndarray, mapped: np.ndarray, unit: str, monitor: Monitor = SILENT
+) -> Assessment:
     """Plain proportions, with no intervals and no adjusted areas."""
     row, column = np.nonzero(counts)
     strata = Strata(["all"], np.array([counts.sum()]), np.zeros(1), False)
     cells = counts[row, column]
     tally = Tally(strata, np.zeros_like(row), row, column, cells, cells.astype(float), cells.astype(float))
-    return assess_sample(legend, tally, Estimator.PLAIN, mapped, unit)
+    return assess_sample(legend, tally, Estimator.PLAIN, mapped, unit, monitor=monitor)
 
 
 def assess_sample(
-    legend: Legend, tally: Tally, estimator: Estimator, mapped: np.ndarray, unit: str, total: float | None = None
+    legend: Legend,
+    tally: Tally,
+    estimator: Estimator,
+    mapped: np.ndarray,
+    unit: str,
+    total: float | None = None,
+    monitor: Monitor = SILENT,
 ) -> Assessment:
     """`mapped` is the map's area by legend index, ending with unclassified; `total` what the sample represents of it.
 
@@ -87,7 +96,7 @@ def assess_sample(
         return Estimate(reason=gaps.no_value) if gaps.no_value else tally.ratio(top, bottom, no_error or gaps.no_error)
 
     classes = []
-    for index, entry in enumerate(legend):
+    for index, entry in enumerate(monitor.each(legend)):
         in_row, in_column = (tally.row == index).astype(float), (tally.column == index).astype(float)
         unseen = "" if in_column.any() else "the class is not in the reference"
         unmapped = (

@@ -51,9 +51,11 @@ class Tally:
 
     @classmethod
     def of(cls, strata: Strata, stratum: np.ndarray, row: np.ndarray, column: np.ndarray, area: np.ndarray) -> Tally:
-        cells, place = np.unique(np.array([stratum, row, column], np.int64), axis=1, return_inverse=True)
-        sums = (np.bincount(place.ravel(), weights) for weights in (None, area, area**2))
-        return cls(strata, cells[0], cells[1], cells[2], *sums)
+        indices = np.array([stratum, row, column], np.int64)
+        shape = tuple(indices.max(axis=1, initial=0) + 1)
+        cells, place = np.unique(np.ravel_multi_index(tuple(indices), shape), return_inverse=True)
+        sums = (np.bincount(place, weights) for weights in (None, area, area**2))
+        return cls(strata, *np.array(np.unravel_index(cells, shape)), *sums)
 
     @cached_property
     def points(self) -> np.ndarray:

@@ -9,8 +9,8 @@ from typing import Callable, TypeVar
 
 import numpy as np
 
-from .arrays import product
-from .monitor import Monitor
+from .arrays import chunk_length, product, spans
+from .monitor import SILENT, Monitor
 from .quadrics import Quadrics
 
 T = TypeVar("T")
@@ -119,14 +119,14 @@ def diagonal_centres(pixels: np.ndarray, count: int) -> np.ndarray:
     return pixels.mean(axis=1, dtype=np.float64) + steps[:, None] * pixels.std(axis=1, dtype=np.float64)
 
 
-def spread_centres(pixels: Pixels, count: int, rng: np.random.Generator) -> np.ndarray:
+def spread_centres(pixels: Pixels, count: int, rng: np.random.Generator, monitor: Monitor = SILENT) -> np.ndarray:
     """Greedy k-means++: each centre is the best of a few pixels drawn in proportion to their squared distance."""
     sample = pixels.sample
     centred = (sample - sample.mean(axis=1, keepdims=True, dtype=np.float64)) / pixels.scale[:, None]
     lengths = np.einsum("bn,bn->n", centred, centred)
     chosen: list[int] = []
     nearest = np.full(len(lengths), np.inf)
-    for _ in range(count):
+    for _ in monitor.each(range(count)):
         if chosen:
             steps = np.cumsum(nearest)
             drawn = np.searchsorted(steps, rng.random(2 + int(np.log(count))) * steps[-1]).clip(max=len(steps) - 1)
@@ -146,7 +146,8 @@ def best_start(pixels: Pixels, count: int, restarts: int, rng: np.random.Generat
     chosen = np.sort(rng.choice(size, min(size, max(6000, 100 * count)), replace=False))
     part = Sampled(pixels.sample.take(chosen, axis=1), pixels.scale)
     runs = (
-        kmeans(part, spread_centres(part, count, rng), Stopping(0.98, 15), monitor.part(0, 0)) for _ in range(restarts)
+        kmeans(part, spread_centres(part, count, rng, monitor), Stopping(0.98, 15), monitor.part(0, 0))
+        for _ in range(restarts)
     )
     return min((run.centres for run in runs), key=part.inertia)
 
@@ -159,7 +160,7 @@ def kmeans(pixels: Pixels, centres: np.ndarray, stopping: Stopping, monitor: Mon
         monitor.progress(iteration / stopping.iterations)
         found = pixels.assign(centres, same if steps else None)
         centres = centres + found.shifts
-        moved = _refill(centres, found.counts == 0, pixels) if refill and not found.counts.all() else 0
+        moved = _refill(centres, found.counts == 0, pixels, monitor) if refill and not found.counts.all() else 0
         share = found.unchanged / int(found.counts.sum()) if steps else None
         steps.append(Step(len(centres), share, f"{moved} empty restarted" if moved else ""))
         if share is not None and share >= stopping.unchanged and not moved:
@@ -167,10 +168,12 @@ def kmeans(pixels: Pixels, centres: np.ndarray, stopping: Stopping, monitor: Mon
     return Fit(centres, same, steps)
 
 
-def _refill(centres: np.ndarray, empty: np.ndarray, pixels: Pixels) -> int:
-    distances = metric(centres[~empty], pixels.scale).costs(pixels.sample).min(axis=0)
+def _refill(centres: np.ndarray, empty: np.ndarray, pixels: Pixels, monitor: Monitor) -> int:
+    distances, filled = np.empty(pixels.sample.shape[1]), metric(centres[~empty], pixels.scale)
+    for span in monitor.each(spans(len(distances), chunk_length(len(centres)))):
+        distances[span] = filled.costs(pixels.sample[:, span]).min(axis=0)
     least = 1e-20 * float(((centres / pixels.scale) ** 2).sum(axis=1).max())  # below this, rounding made the distance
-    for moved, index in enumerate(np.flatnonzero(empty)):
+    for moved, index in enumerate(monitor.each(np.flatnonzero(empty))):
         if distances.max() <= least:  # there are fewer different pixels than clusters
             return moved
         centres[index] = pixels.sample[:, distances.argmax()]

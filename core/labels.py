@@ -12,7 +12,7 @@ import numpy as np
 from . import limits
 from .errors import listed
 from .legend import Legend, as_code, as_number, is_blank, name_key
-from .monitor import Monitor
+from .monitor import SILENT, Monitor
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +32,12 @@ def label_text(label: object) -> str:
     return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label).strip()
 
 
-def number_labels(labels: Sequence[object], names: Sequence[object] | None = None) -> Labelling:
+def number_labels(
+    labels: Sequence[object], names: Sequence[object] | None = None, monitor: Monitor = SILENT
+) -> Labelling:
     """Codes are kept. Other labels take the free codes from 1 in sorted order, and become the names."""
     members: dict[int | str, list[int]] = defaultdict(list)
-    for position, label in enumerate(labels):
+    for position, label in enumerate(monitor.each(labels)):
         if not is_blank(label):
             members[label_key(label)].append(position)
     limits.at_most(len(members), limits.CLASSES, "classes", "Choose the field that holds the class, not an id.")
@@ -44,7 +46,7 @@ def number_labels(labels: Sequence[object], names: Sequence[object] | None = Non
     codes = {key: key for key in members if isinstance(key, int)} | dict(zip(texts, free))
 
     class_names, misnamed = {}, {}
-    for key, positions in members.items():
+    for key, positions in monitor.each(members.items()):
         given = {p: label_text(names[p]) for p in positions if not is_blank(names[p])} if names else {}
         spellings = list(given.values()) or [label_text(labels[p] if isinstance(key, str) else key) for p in positions]
         usual = Counter(map(name_key, spellings)).most_common(1)[0][0]

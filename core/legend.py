@@ -6,6 +6,7 @@ import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,10 @@ class CoverClass:
     code: int
     name: str
     colour: str  # '#rrggbb'
+
+    @cached_property
+    def key(self) -> str:
+        return name_key(self.name)
 
     @property
     def is_named(self) -> bool:
@@ -115,7 +120,7 @@ def classes_called(classes: Sequence[CoverClass], label: object) -> list[int]:
     """The places of the classes with this code or else this name."""
     code, key = as_code(label), name_key(label)
     found = [index for index, entry in enumerate(classes) if entry.code == code]
-    return found or [index for index, entry in enumerate(classes) if name_key(entry.name) == key]
+    return found or [index for index, entry in enumerate(classes) if entry.key == key]
 
 
 def find_class(classes: Sequence[CoverClass], label: object) -> int | None:

@@ -9,6 +9,7 @@ CLASSES = 1_000
 TABLE_ROWS = 100_000
 FEATURES = 1_000_000
 JSON_BYTES = 1 << 30
+HUGE = 1e30  # a float beyond this stands for nodata, whether or not the file declares it to the last digit
 
 
 def at_most(count: int, limit: int, things: str, remedy: str) -> None:

@@ -8,10 +8,11 @@ from itertools import chain, count
 
 import numpy as np
 
+from . import limits
 from .errors import CovermapError, listed
 from .labels import label_key, label_text
 from .legend import MAX_CODE, UNCLASSIFIED_NAME, CoverClass, Legend, as_code, is_blank, name_key
-from .monitor import Monitor
+from .monitor import SILENT, Monitor
 
 
 def unite(legends: Sequence[Legend], titles: Sequence[str], monitor: Monitor) -> tuple[Legend, list[np.ndarray]]:
@@ -45,7 +46,9 @@ def unite(legends: Sequence[Legend], titles: Sequence[str], monitor: Monitor) ->
     return united, [np.append(order[place], [len(united), len(united) + 1]) for place in places]
 
 
-def match_labels(legend: Legend, labels: Sequence[object]) -> tuple[Legend, np.ndarray, np.ndarray]:
+def match_labels(
+    legend: Legend, labels: Sequence[object], monitor: Monitor = SILENT
+) -> tuple[Legend, np.ndarray, np.ndarray]:
     """A map's legend with any further classes that reference labels name.
 
     Also gives the new index of each of the map's (unclassified and nodata too) and of each label: -1 if it is blank
@@ -55,13 +58,14 @@ def match_labels(legend: Legend, labels: Sequence[object]) -> tuple[Legend, np.n
     found: dict[int | str, int] = {}
     no_class = (legend.unclassified if legend.unclassified == 0 else -1, name_key(UNCLASSIFIED_NAME))
     indices = np.full(len(labels), -1)
-    for position, label in enumerate(labels):
+    for position, label in enumerate(monitor.each(labels)):
         if not is_blank(label):
             key = label_key(label)
             if key not in found:
                 index = legend.find(label_text(label))
                 if index is None and key not in no_class:
                     index, code = len(classes), as_code(label)
+                    limits.at_most(index + 1, limits.CLASSES, "classes or more", "Choose the class field, not an id.")
                     classes.append(CoverClass(-1 if code is None else code, label_text(label), "#b8bec4"))
                 found[key] = -1 if index is None else index
             indices[position] = found[key]
@@ -77,9 +81,8 @@ def regroup(table: np.ndarray, rows: np.ndarray, columns: np.ndarray, size: int)
 
 
 def _by_name(entry: CoverClass, own: Legend, classes: Sequence[CoverClass]) -> int | None:
-    key = name_key(entry.name)
-    found = [place for place, other in enumerate(classes) if name_key(other.name) == key]
-    if len(found) > 1 or sum(name_key(name) == key for name in own.names) > 1:  # only the code tells namesakes apart
+    found = [place for place, other in enumerate(classes) if other.key == entry.key]
+    if len(found) > 1 or sum(other.key == entry.key for other in own) > 1:  # only the code tells namesakes apart
         found = [place for place in found if classes[place].code == entry.code]
     return found[0] if found else None
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Callable
+from typing import Callable, TypeVar
 
 from .errors import Cancelled
 
+T = TypeVar("T")
 _LOGGER = logging.getLogger("covermap")
 
 
@@ -23,6 +25,12 @@ class Monitor:
     def check(self) -> None:
         if self.is_cancelled():
             raise Cancelled("Cancelled. No output was written.")
+
+    def each(self, items: Iterable[T]) -> Iterator[T]:
+        """The items, for a long loop that the user may cancel."""
+        for item in items:
+            self.check()
+            yield item
 
     def progress(self, fraction: float) -> None:
         """Report the share of the work that is done, and stop here if the user has cancelled."""

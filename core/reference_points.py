@@ -10,6 +10,7 @@ from .accuracy import Assessment, Estimator, assess_counts, assess_sample, strat
 from .allocation import Design
 from .errors import CovermapError
 from .legend import Legend, as_code
+from .monitor import SILENT, Monitor
 from .sample_design import SampleDesign
 
 _SAME_EXTENT = 0.95  # of the map's area; a sample whose frame is smaller than this speaks for a part of the map only
@@ -36,7 +37,7 @@ def post_stratified(found: MapAtPoints) -> SampleDesign:
 
 
 def assess_points(
-    found: MapAtPoints, columns: np.ndarray, design: SampleDesign | None, plain: bool = False
+    found: MapAtPoints, columns: np.ndarray, design: SampleDesign | None, plain: bool = False, monitor: Monitor = SILENT
 ) -> Assessment:
     """`columns` is each point's reference class, or -1. Points without a design are post-stratified by map class."""
     rows = found.rows
@@ -49,10 +50,10 @@ def assess_points(
     if plain:
         counts = np.zeros((len(found.legend) + 1,) * 2, np.int64)
         np.add.at(counts, (rows[used], columns[used]), 1)
-        return assess_counts(found.legend, counts, found.areas, found.unit)
+        return assess_counts(found.legend, counts, found.areas, found.unit, monitor)
     if design is None:
         tally = post_stratified(found).tally(rows, columns, finite=False)
-        return assess_sample(found.legend, tally, Estimator.POST_STRATIFIED, found.areas, found.unit)
+        return assess_sample(found.legend, tally, Estimator.POST_STRATIFIED, found.areas, found.unit, monitor=monitor)
 
     estimator = Estimator.OTHER_STRATA
     if design.title in (other.value for other in Design if other is not Design.STRATIFIED):
@@ -64,16 +65,30 @@ def assess_points(
             design, names=[names[owners[i]] if i in owners else name for i, name in enumerate(design.names)]
         )
     tally = design.tally(rows, columns, finite=estimator is not Estimator.STRATIFIED)
-    drawn = design.stratum >= 0
-    frame = float(design.sizes.sum() * np.average(design.area[drawn], weights=_weights(design)[drawn]))
+    drawn, frame = design.stratum >= 0, _frame_area(design)
     if frame >= _SAME_EXTENT * found.areas.sum():
-        return assess_sample(found.legend, tally, estimator, found.areas, found.unit)
+        return assess_sample(found.legend, tally, estimator, found.areas, found.unit, monitor=monitor)
     total = frame * np.average((rows >= 0)[drawn], weights=_weights(design)[drawn])
-    assessment = assess_sample(found.legend, tally, estimator, found.areas, found.unit, total)
+    assessment = assess_sample(found.legend, tally, estimator, found.areas, found.unit, total, monitor)
     note = (
         f"The sample was drawn from about {total / found.areas.sum():.0%} of this map; the estimates are for that part."
     )
     return replace(assessment, notes=[*assessment.notes, note])
+
+
+def require_pixel_weights(design: SampleDesign, found: MapAtPoints) -> None:
+    """For strata sized by their weights alone. Too small a sum may mean a part of the map, or another unit."""
+    if _frame_area(design) < _SAME_EXTENT * found.areas.sum():
+        raise CovermapError(
+            f"The points' weights add up to {design.sizes.sum():,.10g}, and the map has {found.pixels.sum():,.0f} "
+            "pixels. A point's 'weight' must be the number of pixels that it stands for. Rescale the weights, clip the "
+            "map to the part that was sampled, or choose another estimator."
+        )
+
+
+def _frame_area(design: SampleDesign) -> float:
+    drawn = design.stratum >= 0
+    return float(design.sizes.sum() * np.average(design.area[drawn], weights=_weights(design)[drawn]))
 
 
 def _weights(design: SampleDesign) -> np.ndarray:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from . import limits
 from .errors import CovermapError
 from .estimators import Strata, Tally
 
@@ -46,6 +47,9 @@ class SampleDesign:
         """Missing numbers are NaN. A stratum's size is its `stratum_px`, or else the sum of its points' weights."""
         drawn = [key is not None and weight > 0 for key, weight in zip(strata, weights)]
         codes = list(dict.fromkeys(key for key, counts in zip(strata, drawn) if counts))
+        limits.at_most(
+            len(codes), limits.CLASSES + 2, "strata", "Check the field 'stratum', or choose another estimator."
+        )
         index = {key: place for place, key in enumerate(codes)}
         stratum = np.array([index[key] if counts else -1 for key, counts in zip(strata, drawn)])
         totals = []

@@ -48,8 +48,11 @@ def recoding_rows(lines: Sequence[Row], legend: Legend) -> list[Row]:
         header = f"It starts: {listed(lines[first or 0].cells)}." if lines else "It is empty."
         raise CovermapError(f"Cannot tell the table's columns apart. Head them {listed(_ROLES)}. {header}")
     has_header = not any(cell[:1].isdigit() or classes_called(legend.classes, cell) for cell in lines[first].cells)
-    columns = [[index] for index in used] + [[]] * (len(_ROLES) - len(used))
-    return [_picked(row, columns) for row in lines[first + has_header :]]
+    body, columns = lines[first + has_header :], [[index] for index in used]
+    seconds = (cell for row in body for cell in row.cells[used[1] : used[1] + 1])
+    if used[1] > used[0] + 1 and len(used) < len(_ROLES) and all(as_code(cell) is None for cell in seconds):
+        columns.insert(1, [])  # the empty column is the new code's, not a spacer
+    return [_picked(row, columns + [[]] * (len(_ROLES) - len(columns))) for row in body]
 
 
 def _is_comment(line: Row) -> bool:

@@ -31,7 +31,12 @@ class ClassMap:
         image = source if isinstance(source, Image) else Image.open(source)
         if len(image.used) > 1:
             raise CovermapError(f"{image.name} has {len(image.used)} bands, and a class map has one. Choose the map.")
-        return cls(image, read_legend(open_raster(image.path)))
+        stored, band = read_legend(open_raster(image.path)), image.used[0]
+        if stored.nodata is not None and (stored.nodata,) * 2 not in band.nodata:
+            # Another tool has declared a different nodata value or none, and left ours in the pixels.
+            bands = (replace(band, nodata=(*band.nodata, (stored.nodata, stored.nodata))),)
+            image = replace(image, all_bands=bands, used=bands)
+        return cls(image, stored)
 
     @property
     def grid(self) -> Grid:

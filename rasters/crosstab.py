@@ -76,11 +76,12 @@ def cross_tabulate(first: ClassMap, second: ClassMap, engine: Engine, ground: Gr
             areas[present],
         )
 
-    totals: dict[tuple[int, int], np.ndarray] = {}
-    for lefts, rights, *amounts in engine.map(measure, engine.windows(first.image, 14)):
-        for pair, amount in zip(zip(lefts.tolist(), rights.tolist()), np.transpose(amounts)):
-            totals[pair] = totals.get(pair, 0) + amount
-    (lefts, rights), (counts, areas) = np.transpose(list(totals)), np.transpose(list(totals.values()))
+    keys, counts, areas = np.empty((3, 0), np.int64)
+    for lefts, rights, more_counts, more_areas in engine.map(measure, engine.windows(first.image, 14)):
+        keys, places = np.unique(np.append(keys, lefts.astype(np.int64) * second.span + rights), return_inverse=True)
+        counts = np.bincount(places, np.append(counts, more_counts))
+        areas = np.bincount(places, np.append(areas, more_areas))
+    lefts, rights = np.divmod(keys, second.span)
     one = first.tally(np.bincount(lefts, counts, first.span))
     if not ((lefts != first.nodata) & (rights != second.nodata)).any():
         raise CovermapError(

@@ -125,4 +125,5 @@ def require_pixels(image: Image, count: int) -> None:
     if not count:
         causes = ["nodata in some band"] + ["outside the area"] * (image.area is not None)
         causes += ["excluded"] * (image.exclude is not None)
+        causes += ["off the other raster's extent"] * (image.grid is not image.file_grid)
         raise CovermapError(f"{image.name} has no valid pixel: every one is {' or '.join(causes)}.")

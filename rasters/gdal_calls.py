@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import html
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -38,6 +40,20 @@ def open_raster(path: str) -> gdal.Dataset:
     if not dataset.RasterCount:
         raise CovermapError(f"{path} has no bands of its own. If it holds several rasters, load the one that you want.")
     return dataset
+
+
+def files_behind(dataset: gdal.Dataset) -> set[str]:
+    """Every file that a raster reads. GDAL's own list stops at a VRT inside a VRT, be that a file or text."""
+    files, waiting = set[str](), [dataset]
+    while waiting:
+        dataset = waiting.pop()
+        new = set(dataset.GetFileList() or ()) - files
+        files |= new
+        if dataset.GetDriver().ShortName == "VRT":
+            texts = re.findall(r">(&lt;VRTDataset[^<]*)<", dataset.GetMetadata("xml:VRT")[0])
+            inner = {*map(html.unescape, texts), *(path for path in new if path.lower().endswith(".vrt"))}
+            waiting += [open_raster(name) for name in inner - {dataset.GetDescription()}]
+    return files
 
 
 def gdal_type(dtype: np.dtype | type) -> int:

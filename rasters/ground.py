@@ -47,9 +47,10 @@ class Ground:
         """The area of each of the pixels."""
         if self.lattice is None:
             return np.full(len(rows), self.nominal)
-        return np.einsum(
-            "nc,nc->n", self._along(rows, 0, self.lattice), self._along(columns, 1, np.eye(self.lattice.shape[1]))
-        )
+        from scipy.ndimage import map_coordinates
+
+        places = [self._place(pixels, axis, self.lattice.shape[axis]) for axis, pixels in enumerate((rows, columns))]
+        return map_coordinates(self.lattice, places, order=1, mode="nearest")
 
     def within(self, window: Window) -> np.ndarray | None:
         """The area of each pixel of a window, flattened; None if all have the nominal area."""
@@ -60,9 +61,12 @@ class Ground:
             return by_row[:, 0].repeat(window.columns)
         return self._along(np.arange(window.left, window.right), 1, by_row.T).T.ravel()
 
+    def _place(self, pixels: np.ndarray, axis: int, knots: int) -> np.ndarray:
+        return pixels * (knots - 1) / max(self.grid.window.shape[axis] - 1, 1)
+
     def _along(self, pixels: np.ndarray, axis: int, knots: np.ndarray) -> np.ndarray:
         """The rows of `knots`, which are spread evenly along an axis of the grid, interpolated to pixels."""
-        place = pixels * (len(knots) - 1) / max(self.grid.window.shape[axis] - 1, 1)
+        place = self._place(pixels, axis, len(knots))
         below = place.astype(int)
         share = (place - below)[:, None]
         return knots[below] * (1 - share) + knots[np.minimum(below + 1, len(knots) - 1)] * share

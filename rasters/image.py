@@ -13,11 +13,10 @@ from osgeo import gdal
 from ..core import limits
 from ..core.bands import Bands
 from ..core.errors import CovermapError, listed
-from .gdal_calls import checked, gdal_type, numpy_type, open_raster, read_array
+from .gdal_calls import checked, files_behind, gdal_type, numpy_type, open_raster, read_array
 from .grid import Grid, Window
-from .shapes import Shape, burn
+from .shapes import Area
 
-_HUGE = 1e30  # a float beyond this stands for nodata, whether or not the file declares it to the last digit
 Ranges = tuple[tuple[float, float], ...]
 
 
@@ -78,7 +77,7 @@ class Image:
     used: tuple[Band, ...]
     alpha: int  # a band number, or 0
     zero_is_fill: bool
-    area: tuple[Shape, ...] | None = None
+    area: Area | None = None
     exclude: Image | None = None
     title: str = ""  # what users call it, if not by its file's name
     _handles: _Handles = field(default_factory=_Handles, init=False, repr=False)
@@ -101,7 +100,7 @@ class Image:
         bands = tuple(_describe(band, nodata or {}) for band in found if band.GetBand() not in alphas)
         limits.at_most(len(bands), limits.BANDS, f"bands in {path}", "Pick the useful ones with GDAL's Translate.")
         fill = fill and len(bands) > 1 and not alphas and not any(band.nodata for band in bands)
-        files = tuple(dataset.GetFileList() or ())
+        files = tuple(files_behind(dataset))
         return cls(str(path), grid, grid, _block_shape(dataset), files, bands, bands, max(alphas, default=0), fill)
 
     @property
@@ -151,15 +150,15 @@ class Image:
         return self._stored(window, self.used, np.ones(window.shape, bool))
 
     def _read(self, window: Window) -> Block:
-        valid = np.ones(window.shape, bool) if self.area is None else burn(self.area, self.grid, window)
+        valid = np.ones(window.shape, bool) if self.area is None else self.area.mask(self.grid, window)
         if self.area is not None and not valid.any():
             return Block(np.zeros((len(self.used), *window.shape), self.dtype), valid)
         values = self._stored(window, self.used, valid)
         for plane, band in zip(values, self.used):
             for low, high in band.nodata:
                 valid &= plane != low if low == high else ~((plane >= low) & (plane <= high))
-        if values.dtype.kind == "f" and not -_HUGE < values.min() <= values.max() < _HUGE:
-            valid &= (np.abs(values) < _HUGE).all(axis=0)
+        if values.dtype.kind == "f" and not -limits.HUGE < values.min() <= values.max() < limits.HUGE:
+            valid &= (np.abs(values) < limits.HUGE).all(axis=0)
         if self.exclude is not None:
             excluded = self.exclude.read(window)
             valid &= ~(excluded.valid & (excluded.values[0] != 0))
@@ -219,6 +218,9 @@ class Image:
 def _describe(band: gdal.Band, nodata: Mapping[int, Ranges]) -> Band:
     dtype, declared, flags = numpy_type(band), band.GetNoDataValue(), band.GetMaskFlags()
     ranges = nodata.get(band.GetBand(), () if declared is None else ((declared, declared),))
+    if dtype == np.uint8 and band.GetMetadata("IMAGE_STRUCTURE").get("PIXELTYPE") == "SIGNEDBYTE":
+        # Before 3.7 GDAL reads such bytes as unsigned, so CORINE's nodata of -128 is stored as 128.
+        ranges = tuple((low + 256, high + 256) if high < 0 else (low, high) for low, high in ranges)
     # Masks that GDAL derives from nodata or alpha are worked out here instead, from values already read.
     own_mask = flags in (0, gdal.GMF_PER_DATASET, gdal.GMF_PER_DATASET | gdal.GMF_NODATA)
     mask = (1 if flags & gdal.GMF_PER_DATASET else band.GetBand()) if own_mask else 0

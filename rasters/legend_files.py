@@ -7,6 +7,7 @@ are for other programs and for the versions of QGIS, which each read a different
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree  # nosec B405
@@ -30,6 +31,7 @@ class StoredLegend:
     colours: dict[int, str]
     unclassified: int | None
     is_ours: bool = False
+    nodata: int | None = None  # of a map of ours, as it was written
 
 
 def legend_metadata(legend: Legend) -> dict[str, str]:
@@ -65,8 +67,9 @@ def write_style(dataset: gdal.Dataset, path: Path, legend: Legend, unclassified:
     renderer = ElementTree.SubElement(pipe, "rasterrenderer", type="paletted", band="1", opacity="1", alphaBand="-1")
     palette = ElementTree.SubElement(renderer, "colorPalette")
     for entry in rows:
+        label = re.sub(r"[\x00-\x1f]", " ", entry.name)  # XML has no way to write these
         ElementTree.SubElement(
-            palette, "paletteEntry", value=str(entry.code), color=entry.colour, label=entry.name, alpha="255"
+            palette, "paletteEntry", value=str(entry.code), color=entry.colour, label=label, alpha="255"
         )
     ElementTree.ElementTree(style).write(path.with_suffix(".qml"), encoding="utf-8")
 
@@ -78,7 +81,8 @@ def read_legend(dataset: gdal.Dataset) -> StoredLegend:
             stored = json.loads(ours)
             legend = Legend.from_json(stored["classes"])
             colours = {entry.code: entry.colour for entry in legend}
-            return StoredLegend(dict(zip(legend.codes, legend.names)), colours, int(stored["unclassified"]), True)
+            names = dict(zip(legend.codes, legend.names))
+            return StoredLegend(names, colours, int(stored["unclassified"]), True, legend.nodata)
         except (LookupError, TypeError, ValueError) as error:
             raise CovermapError(f"The legend in {dataset.GetDescription()} is damaged ({error}).") from error
     band = dataset.GetRasterBand(1)

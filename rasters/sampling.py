@@ -16,7 +16,7 @@ from ..core.errors import CovermapError
 from .class_map import Census, ClassMap
 from .engine import Engine
 from .grid import Window
-from .shapes import Shape, burn
+from .shapes import Area
 
 _CELL = (256, 1024)
 _STRIP = (256, 16 * 1024)  # cells that are read together
@@ -28,7 +28,7 @@ class Frame:
 
     map: ClassMap
     strata: ClassMap  # on the map's grid; it may be the map itself
-    avoid: tuple[Shape, ...] = ()
+    avoid: Area | None = None
 
     def read(self, window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The map; the strata; and the strata again, with nodata wherever a pixel may not be drawn."""
@@ -37,9 +37,9 @@ class Frame:
             strata = self.strata.read(window)
             strata[classes == self.map.nodata] = self.strata.nodata
         eligible = strata
-        if any((shape.window & window).size for shape in self.avoid):
+        if self.avoid and self.avoid.near(window):
             eligible = strata.copy()
-            eligible[burn(self.avoid, self.map.grid, window)] = self.strata.nodata
+            eligible[self.avoid.mask(self.map.grid, window)] = self.strata.nodata
         return classes, strata, eligible
 
 

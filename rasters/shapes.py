@@ -34,7 +34,24 @@ class Shape:
         return cls(grid.covering(*geometry.GetEnvelope()), polygons, pixels_at(grid, xy[:, 0], xy[:, 1])[0])
 
     def mask(self, grid: Grid, window: Window) -> np.ndarray:
-        return burn([self], grid, window)
+        return _burn([self] if (self.window & window).size else [], grid, window)
+
+
+class Area:
+    """Many shapes as one. A window looks only at those that it may touch."""
+
+    def __init__(self, shapes: Iterable[Shape]) -> None:
+        self._shapes = [shape for shape in shapes if shape.window.size]
+        windows = (shape.window for shape in self._shapes)
+        self._edges = np.array([(w.top, w.left, w.bottom, w.right) for w in windows]).reshape(-1, 4).T
+
+    def near(self, window: Window) -> list[Shape]:
+        top, left, bottom, right = self._edges
+        touching = (top < window.bottom) & (left < window.right) & (bottom > window.top) & (right > window.left)
+        return [self._shapes[index] for index in np.flatnonzero(touching)]
+
+    def mask(self, grid: Grid, window: Window) -> np.ndarray:
+        return _burn(self.near(window), grid, window)
 
 
 def pixels_at(grid: Grid, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -44,19 +61,18 @@ def pixels_at(grid: Grid, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.
     return cells[:, on_grid].astype(np.int64), on_grid
 
 
-def burn(shapes: Iterable[Shape], grid: Grid, window: Window) -> np.ndarray:
+def _burn(near: Sequence[Shape], grid: Grid, window: Window) -> np.ndarray:
     """True under any of the shapes."""
-    near = [shape for shape in shapes if (shape.window & window).size]
     polygons = [polygon for shape in near for polygon in shape.polygons]
     mask = _burn_polygons(polygons, grid.part(window)) if polygons else np.zeros(window.shape, bool)
-    for shape in near:
-        rows, columns = shape.points - [[window.top], [window.left]]
+    if points := [shape.points for shape in near if shape.points.size]:
+        rows, columns = np.hstack(points) - [[window.top], [window.left]]
         inside = (rows >= 0) & (rows < window.rows) & (columns >= 0) & (columns < window.columns)
         mask[rows[inside], columns[inside]] = True
     return mask
 
 
-def by_tile(shapes: Sequence[Shape], grid: Grid, rows: int, columns: int) -> dict[Window, list[int]]:
+def by_tile(shapes: Iterable[Shape], grid: Grid, rows: int, columns: int) -> dict[Window, list[int]]:
     """The tiles that shapes touch, in reading order, each with the positions of its shapes."""
     found: dict[tuple[int, int], list[int]] = {}
     for position, shape in enumerate(shapes):

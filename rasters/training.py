@@ -140,7 +140,9 @@ class FeatureTraining(Training):
         self, features: Sequence[Feature], grid: Grid, monitor: Monitor, trim: int = 0, role: str = "training"
     ) -> None:
         self.features, self._grid, self._trim, self.role = features, grid, trim, role
-        self.labelling = number_labels([feature.label for feature in features], [feature.name for feature in features])
+        self.labelling = number_labels(
+            [feature.label for feature in features], [feature.name for feature in features], monitor
+        )
         self.legend = self.labelling.legend
         if not len(self.legend):
             raise CovermapError(
@@ -150,7 +152,9 @@ class FeatureTraining(Training):
             )
         report_labels(self.labelling, [feature.id for feature in features], monitor)
         indices = self.labelling.indices
-        self.shapes = [Shape.from_wkb(f.wkb if index >= 0 else b"", grid) for f, index in zip(features, indices)]
+        self.shapes = [
+            Shape.from_wkb(f.wkb if index >= 0 else b"", grid) for f, index in monitor.each(zip(features, indices))
+        ]
         if not any(shape.window.size for shape in self.shapes):
             west, south, east, north = grid.bounds
             raise CovermapError(
@@ -167,7 +171,9 @@ class FeatureTraining(Training):
 
     def _tiles(self, image: Image, engine: Engine) -> list[Callable[[], _Claims]]:
         pixels = min(engine.block_bytes // (len(image.used) * image.dtype.itemsize), TILE * TILE)
-        tiles = by_tile(self.shapes, self._grid, *window_shape(self._grid.columns, image.block, max(pixels, 1)))
+        tiles = by_tile(
+            engine.monitor.each(self.shapes), self._grid, *window_shape(self._grid.columns, image.block, max(pixels, 1))
+        )
         grid, trim, indices = self._grid, self._trim, self.labelling.indices
 
         def task(tile: Window, shapes: dict[int, Shape]) -> Callable[[], _Claims]:
@@ -185,6 +191,8 @@ class FeatureTraining(Training):
 
     def _cause(self, position: int) -> str:
         shape = self.shapes[position]
+        if shape.window.size and not shape.polygons and not shape.points.size:
+            return "lines, which have no inside (buffer them first)"
         if shape.window.size:
             return "smaller than a pixel (they cover no pixel centre)"
         return "off the image" if self.features[position].wkb else "without a geometry"

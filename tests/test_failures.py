@@ -51,7 +51,7 @@ def room_for(size):
         ("supervised", "OUTPUT", "a.tif"),
         ("supervised", "MEMBERSHIP", "a.tif"),
         ("sample", "OUTPUT", "a.gpkg"),
-        ("sample", "OUTPUT", "a.csv"),
+        ("sample", "OUTPUT", "a.geojson"),
         ("sample", "OUTPUT", "a.shp"),
         ("evaluate", "REPORT", "a.html"),
     ],
