@@ -14,11 +14,12 @@ from qgis.core import (
     QgsGeometry,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
+    QgsProviderRegistry,
     QgsVectorLayer,
     QgsWkbTypes,
 )
 
-from ..core.errors import CovermapError
+from ..core.errors import CovermapError, listed
 from ..rasters.gdal_calls import checked
 from .job import Job
 from .layers import table_of
@@ -55,6 +56,7 @@ class FeatureOutput:
         if self.wanted and value != "TEMPORARY_OUTPUT" and not re.match(r"\w{2,}:", str(value)):
             path = job.results[name] = job.algorithm.parameterAsOutputLayer(job.parameters, name, job.context)
             self._staged = job.staging.stage(path)
+            self._replaced = Path(path)
 
     def write(
         self,
@@ -70,6 +72,8 @@ class FeatureOutput:
         job, name, staged = self._job, self._name, self._staged
         if self._table and self._table in map(table_of, job.vector_inputs):
             raise CovermapError(f"The layer for {job.label(name)} is also an input. Choose another name for it.")
+        if staged:
+            _refuse_losing_layers(self._replaced)
         parameters = {name: str(staged)} if staged else job.parameters
         if staged and staged.suffix.lower() == ".shp" and geometry_type == QgsWkbTypes.Type.NoGeometry:
             geometry_type = QgsWkbTypes.Type.Point  # all null; otherwise only a .dbf would be written
@@ -96,6 +100,17 @@ class FeatureOutput:
                 style(layer)
         if style:
             job.styles[job.results[name]] = style
+
+
+def _refuse_losing_layers(path: Path) -> None:
+    """Writing to a file's name replaces the whole file, and a GeoPackage may hold much else."""
+    if path.is_file() and path.suffix.lower() == ".gpkg":
+        names = [layer.name() for layer in QgsProviderRegistry.instance().querySublayers(str(path))]
+        if others := [name for name in names if name not in (path.stem, "layer_styles")]:
+            raise CovermapError(
+                f"Replacing {path.name} would lose its layers {listed(others)}. Choose another file, or add a layer "
+                "to this one with 'Save to GeoPackage'."
+            )
 
 
 def _finish_file(path: Path, count: int, style: Style | None) -> None:

@@ -67,7 +67,8 @@ def start() -> Any:
 
 def qgis_process_command() -> str:
     # Debian's wrapper script passes a flag that the program rejects.
-    return shutil.which("qgis_process.bin") or "qgis_process"
+    command = shutil.which("qgis_process") or "qgis_process"
+    return shutil.which(f"{command}.bin") or command
 
 
 @functools.cache

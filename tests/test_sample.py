@@ -144,6 +144,14 @@ def test_a_sample_assesses_another_map_with_other_codes_and_less_extent(class_ma
     assert run("assess", INPUT=unnamed, REFERENCE=layer)["OVERALL_ACCURACY"] == 1
 
 
+def test_a_geopackage_with_other_layers_is_not_replaced(class_map, tmp_path):
+    for _ in range(2):
+        run("sample", INPUT=class_map, OUTPUT=tmp_path / "project.gpkg")
+    run("areas", INPUT=class_map, OUTPUT=f"ogr:dbname='{tmp_path / 'project.gpkg'}' table=\"areas\"")
+    assert "would lose its layers areas" in refusal("sample", INPUT=class_map, OUTPUT=tmp_path / "project.gpkg")
+    assert len(records(f"{tmp_path / 'project.gpkg'}|layername=areas")) == 4
+
+
 def test_a_separate_strata_raster(class_map, tmp_path):
     halves = write_raster(tmp_path / "s.tif", np.array([[7, 9]], np.uint8), transform=(WEST, 500, 0, NORTH, 0, -1000))
     layer = run("sample", INPUT=class_map, STRATA=halves, SIZE=60, ALLOCATION=2)["OUTPUT"]
