@@ -8,11 +8,12 @@ from ..core.band_roles import Role, Sensor, find_roles
 from ..core.errors import CovermapError
 from ..core.indices import STANDARD, Index, computable, listed_index, standard_index
 from ..rasters.image import Image
-from ..rasters.indices import holds_reflectance, write_indices
+from ..rasters.indices import bright_value, write_indices
 from . import parameters as p
 from .base import Algorithm, Group
 from .job import Job
 
+_BRIGHTEST = 2.0  # above any usual reflectance, and below any usual digital number
 _TITLES = (
     "NDVI (vegetation)",
     "NDWI (open water)",
@@ -100,13 +101,12 @@ def _read_indices(job: Job, image: Image, scale: float, offset: float) -> list[I
     roles |= {role: [*image.select([n]).bands.numbers] for role in Role if (n := _chosen_band(job, role))}
     asked, rows = job.choices("INDICES", STANDARD), job.table("DIFFERENCES")
     names = asked if asked or rows else computable(roles) or ["NDVI"]
-    indices = {name: standard_index(name, roles, image.bands, job.number("SOIL_FACTOR")) for name in names}
-    savi = indices.get("SAVI")
-    if (
-        savi
-        and savi.soil
-        and not holds_reflectance(image.select([savi.first, savi.second]), job.monitor, scale, offset)
-    ):
+    soil = job.number("SOIL_FACTOR")
+    indices = {name: standard_index(name, roles, image.bands, soil) for name in names}
+    others = [listed_index(row, roles, image.bands) for row in rows]
+    # Without a soil factor or an offset the scale cancels, and the units do not matter.
+    bands = [n for index in (*indices.values(), *others) if index.soil or offset for n in (index.first, index.second)]
+    if bands and not _is_reflectance(job, image.select(bands), scale, offset) and "SAVI" in indices and soil:
         trouble = (
             f"SAVI needs reflectance from 0 to 1, and at a scale of {scale:g} the values of {image.name} are above "
             f"that. Set the {job.label('SCALE')}, such as 0.0001."
@@ -115,7 +115,23 @@ def _read_indices(job: Job, image: Image, scale: float, offset: float) -> list[I
             raise CovermapError(trouble)
         job.monitor.info(f"Leaving out SAVI. {trouble}")
         del indices["SAVI"]
-    return [*indices.values(), *(listed_index(row, roles, image.bands) for row in rows)]
+    return [*indices.values(), *others]
+
+
+def _is_reflectance(job: Job, image: Image, scale: float, offset: float) -> bool:
+    """Whether the scale and offset bring the values to between 0 and 1. Those that cannot be meant are refused."""
+    bright = bright_value(image, job.monitor)
+    if 0 < bright < _BRIGHTEST and scale < 0.01:
+        raise CovermapError(
+            f"{image.name} already holds reflectance (up to about {bright:.2g}), which would be scaled twice. Set the "
+            f"{job.label('SCALE')} to 1, and the offset to 0 if that has been applied too."
+        )
+    if bright * scale + offset >= _BRIGHTEST and scale == 1 and 0 < abs(offset) < 1:
+        raise CovermapError(
+            f"The offset of {offset:g} is in reflectance, and the values of {image.name} reach {bright:.0f}, so it "
+            f"would do next to nothing. Set the {job.label('SCALE')} too, such as 0.0001."
+        )
+    return bright * scale + offset < _BRIGHTEST
 
 
 def _chosen_band(job: Job, role: Role) -> int:

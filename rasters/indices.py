@@ -15,8 +15,6 @@ from .image import Block, Image
 from .survey import survey
 from .writer import Target
 
-_BRIGHTEST = 2.0  # above any usual reflectance, and below any usual digital number
-
 
 def write_indices(
     image: Image,
@@ -52,7 +50,6 @@ def write_indices(
     engine.transform(image, compute, [Target.measurements(path, names, dtype)])
 
 
-def holds_reflectance(image: Image, monitor: Monitor, scale: float, offset: float) -> bool:
-    """Whether the values are on the scale of 0 to 1."""
-    pixels = np.concatenate([block.pixels() for block in survey(image, monitor)], axis=1)
-    return bool(np.percentile(pixels, 95) * scale + offset < _BRIGHTEST)
+def bright_value(image: Image, monitor: Monitor) -> float:
+    """The 95th percentile of all the bands' values, which tells reflectance from digital numbers."""
+    return float(np.percentile(np.concatenate([block.pixels() for block in survey(image, monitor)], axis=1), 95))

@@ -139,3 +139,14 @@ def test_stacked_landsat_files_need_no_more_said():
 )
 def test_refusals(tmp_path, names, given, words):
     assert words in refusal("indices", INPUT=leaf_image(tmp_path, names=names), **given)
+
+
+def test_an_offset_without_its_scale_and_a_scale_applied_twice_are_refused(tmp_path):
+    image = leaf_image(tmp_path, (LEAF * 10_000 + 1000).round(), np.uint16)
+    assert "(SCALE) too" in refusal("indices", INPUT=image, INDICES=[0], OFFSET=-0.1)
+    assert read(run("indices", INPUT=image, INDICES=[0], OFFSET=-1000)["OUTPUT"])[-1, 0, 0] == pytest.approx(0.8)
+    (tmp_path / "scaled").mkdir()
+    image = leaf_image(tmp_path / "scaled")
+    assert "scaled twice" in refusal("indices", INPUT=image, SCALE=1e-4)
+    assert "scaled twice" in refusal("indices", INPUT=image, INDICES=[0], SCALE=1e-4, OFFSET=-0.1)
+    assert read(run("indices", INPUT=image, INDICES=[0], SCALE=1e-4)["OUTPUT"])[-1, 0, 0] == pytest.approx(0.8)
