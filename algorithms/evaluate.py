@@ -92,7 +92,9 @@ class Evaluate(Algorithm):
         for finding in findings:
             (job.monitor.warn if finding.serious else job.monitor.info)(finding.text)
         if best := evaluation.validation.best:
-            job.monitor.info(f"{best.title} is the rule to use: {best.mean:.1%} right on held-out fields.")
+            job.monitor.info(
+                f"{best.title} is the rule to use: {best.mean:.1%} right on held-out fields, as a mean of the classes."
+            )
         figures = {"findings": list(map(asdict, findings))} | evaluation.to_json() if job.has("RESULTS") else None
         job.monitor.progress(0.95)
         report(lambda: evaluation_page(evaluation, findings, image.name, left_out), figures)

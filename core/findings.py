@@ -38,7 +38,7 @@ def findings_of(evaluation: Evaluation) -> list[Finding]:
 
 
 def name_of(entry: CoverClass) -> str:
-    return str(entry) if entry.name == str(entry.code) else entry.name
+    return entry.name if entry.is_named else str(entry)
 
 
 def _name(evaluation: Evaluation, index: int) -> str:

@@ -43,7 +43,9 @@ def combine(files: Sequence[tuple[str, Signatures]], match: Match, subclasses: b
             if same is None:
                 same = replace(entry, code=next(free)) if entry.code in entries else entry
                 entries[same.code], sources[same.code] = same, []
-            elif _is_unnamed(same):
+            elif not same.is_named:
+                if entry.is_named:  # text labels are numbered in sorted order, so their codes may agree by chance
+                    monitor.warn(f"The unnamed {same} is taken to be {entry} of {title}. If not, keep them apart.")
                 same = entries[same.code] = replace(entry, code=same.code)
             if (same.code, same.name) != (entry.code, entry.name):
                 monitor.info(f"{entry} of {title} becomes {same}.")
@@ -103,7 +105,7 @@ def relabel(signatures: Signatures, rows: Sequence[Row]) -> Signatures:
         if code and number is None:
             raise row.error(f"the new code '{code}' is not a whole number from 0 to {MAX_CODE}.")
         number = entry.code if number is None else number
-        name = name or (str(number) if _is_unnamed(entry) else entry.name)
+        name = name or (entry.name if entry.is_named else str(number))
         entries[old.code] = CoverClass(number, name, colour.lower() or entry.colour)
     owners: dict[int, CoverClass] = {}
     for old, new in zip(signatures.legend, entries.values()):
@@ -126,10 +128,6 @@ def _members(signatures: Signatures, code: int) -> list[Signature]:
     return [member for member in signatures.members if member.code == code]
 
 
-def _is_unnamed(entry: CoverClass) -> bool:
-    return entry.name == str(entry.code)
-
-
 def _counterpart(entry: CoverClass, earlier: Sequence[CoverClass], match: Match) -> CoverClass | None:
     """Text labels are numbered file by file, so names tell more than codes. Codes serve where a name is lacking."""
     coded = next((other for other in earlier if other.code == entry.code), None)
@@ -138,7 +136,7 @@ def _counterpart(entry: CoverClass, earlier: Sequence[CoverClass], match: Match)
     named = [other for other in earlier if name_key(other.name) == name_key(entry.name)]
     if named and coded not in named:
         return named[0]
-    return coded if coded and (named or _is_unnamed(coded) or _is_unnamed(entry)) else None
+    return coded if coded and (named or not (coded.is_named and entry.is_named)) else None
 
 
 def _on_bands_of(first: Signatures, other: Signatures, title: str, monitor: Monitor) -> Signatures:

@@ -14,6 +14,7 @@ from covermap.core.signatures import Signatures
 from covermap.core.tables import rows_of_cells
 from support import (
     TEMPORARY,
+    Log,
     legend_of,
     read,
     records,
@@ -136,3 +137,13 @@ def test_files_that_cannot_be_combined_are_refused(tmp_path):
         assert words in refusal("editsignatures", SIGNATURES=first, MORE_SIGNATURES=[other])
     other = saved(tmp_path / "d.json")
     assert "also an input" in refusal("editsignatures", SIGNATURES=first, MORE_SIGNATURES=[other], OUTPUT=other)
+
+
+def test_the_log_says_when_an_unnamed_class_is_joined_to_a_named_one(tmp_path):
+    image, log = write_raster(tmp_path / "i.tif", stripes()[0]), Log()
+    coded, named = (
+        run("signatures", INPUT=image, TRAINING=stripe_fields(labels, "class:string"), CLASS_FIELD="class")["OUTPUT"]
+        for labels in ("123", "abc")
+    )
+    run("editsignatures", log, SIGNATURES=coded, MORE_SIGNATURES=[named])
+    assert "class 2 is taken to be 'b' (class 2)" in log.warnings[1]
