@@ -11,7 +11,7 @@ from .field_scores import FieldScores, Verdict, distances_from
 from .modes import LEAST_VALUES, count_modes
 from .moments import Moments
 from .monitor import Monitor
-from .training_survey import Survey
+from .training_survey import TrainingSurvey
 
 LEAST_PIXELS, LEAST_FIELDS, LEAST_ZONES = 100, 5, 3
 INNER_STRAYS, MOST_EDGE_STRAYS = 0.05, 0.3
@@ -41,7 +41,9 @@ class ClassCheck:
         return [name for name, fails in tests.items() if fails]
 
 
-def check_classes(survey: Survey, shared: Covariances, scores: FieldScores, monitor: Monitor) -> list[ClassCheck]:
+def check_classes(
+    survey: TrainingSurvey, shared: Covariances, scores: FieldScores, monitor: Monitor
+) -> list[ClassCheck]:
     mixed = np.bincount(survey.fields.classes, [verdict is Verdict.MIXED for verdict in scores.verdicts])
     checks, classes, bands = [], survey.classes, shared.bands
     for index, (pixels, fields) in enumerate(zip(survey.signatures.counts, survey.field_counts)):
@@ -63,7 +65,7 @@ def check_classes(survey: Survey, shared: Covariances, scores: FieldScores, moni
     return checks
 
 
-def _edge_strays(survey: Survey, sample: np.ndarray, shared: Covariances) -> float | None:
+def _edge_strays(survey: TrainingSurvey, sample: np.ndarray, shared: Covariances) -> float | None:
     """Half of the inner pixels make the signature, and the other half say how far from it is usual."""
     inner, edge = sample[~survey.on_edge[sample]], sample[survey.on_edge[sample]]
     edge = edge[np.isin(survey.owners[edge], survey.owners[inner])]  # a field that is all edge may simply differ

@@ -17,7 +17,7 @@ from .legend import CoverClass
 from .moments import pooled
 from .monitor import Monitor
 from .separability import Separability, separability
-from .training_survey import Survey
+from .training_survey import TrainingSurvey
 from .validation import Validation, cross_validate
 
 NO_PIXELS = "no pixels"
@@ -38,7 +38,7 @@ class FeatureScore:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    survey: Survey
+    survey: TrainingSurvey
     redundant: dict[int, str]  # bands by index, each with the reason
     shared: Covariances  # the pooled one, over the other bands
     separability: Separability
@@ -48,7 +48,7 @@ class Evaluation:
     validation: Validation
 
     @classmethod
-    def of(cls, survey: Survey, seed: int, monitor: Monitor) -> Evaluation:
+    def of(cls, survey: TrainingSurvey, seed: int, monitor: Monitor) -> Evaluation:
         """Nothing is logged: what the steps would warn of is among the findings."""
         signatures, quiet = survey.signatures, replace(monitor, info=lambda _: None, warn=lambda _: None)
         shared, apart = usable_covariances(signatures, quiet, pool=True), separability(signatures, quiet)

@@ -13,7 +13,7 @@ from .covariance import PIXELS_PER_BAND, Covariances
 from .moments import Moments, by_group, pooled
 from .monitor import Monitor
 from .quadrics import Quadrics
-from .training_survey import Survey, deal
+from .training_survey import TrainingSurvey, deal
 
 _FOLDS = 20  # a class with more fields has them held out in this many groups
 _ROUNDS = 4
@@ -88,7 +88,7 @@ def distances_from(parts: Sequence[Moments], target: np.ndarray) -> Quadrics:
     return Quadrics(np.array([part.mean for part in parts]), whiteners, np.zeros(len(parts)))
 
 
-def score_fields(survey: Survey, shared: Covariances, monitor: Monitor) -> FieldScores:
+def score_fields(survey: TrainingSurvey, shared: Covariances, monitor: Monitor) -> FieldScores:
     """A wrong field spoils its class, and so casts doubt on others. The worst are set aside and all scored again."""
     judge, classes = _Judge(survey, shared, monitor), survey.fields.classes
     sampled = np.bincount(survey.owners, minlength=len(classes))
@@ -118,7 +118,7 @@ def score_fields(survey: Survey, shared: Covariances, monitor: Monitor) -> Field
 
 
 class _Judge:
-    def __init__(self, survey: Survey, shared: Covariances, monitor: Monitor) -> None:
+    def __init__(self, survey: TrainingSurvey, shared: Covariances, monitor: Monitor) -> None:
         self._pixels, self._target, self._monitor = survey.pixels[shared.bands], shared.matrices[0], monitor
         self._owners, self._classes = survey.owners, survey.classes
         self._folds = deal(survey.fields.classes, _FOLDS, 0)[survey.owners]

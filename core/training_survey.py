@@ -29,7 +29,7 @@ class Fields:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class TrainingSurvey:
     """The arrays describe a sample of the training pixels, which is all of them unless they are many."""
 
     signatures: Signatures  # from every pixel, of the classes that have any

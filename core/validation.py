@@ -13,7 +13,7 @@ from .moments import by_group, pooled
 from .monitor import Monitor
 from .rule_options import Rule, RuleOptions
 from .signatures import Signatures
-from .training_survey import Survey, deal
+from .training_survey import TrainingSurvey, deal
 
 CANDIDATES = {rule.value: RuleOptions(rule) for rule in Rule} | {
     "Maximum likelihood with the pooled covariance": RuleOptions(pooled=True)
@@ -63,7 +63,7 @@ class Validation:
         return max(better, key=lambda score: score.mean, default=first)
 
 
-def cross_validate(survey: Survey, seed: int, monitor: Monitor) -> Validation:
+def cross_validate(survey: TrainingSurvey, seed: int, monitor: Monitor) -> Validation:
     """A class with one field is in every fold's training and is never tested: without it, it could only score 0."""
     count = len(survey.signatures.legend)
     pixels, classes = survey.pixels[:, survey.random], survey.classes[survey.random]

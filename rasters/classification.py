@@ -14,10 +14,10 @@ from ..core.context import REACH, Context
 from ..core.errors import CovermapError
 from ..core.monitor import SILENT, Monitor
 from .engine import Engine
+from .glimpses import glimpses, roughness
 from .grid import TILE, Window
 from .image import Block, Image
 from .pieces import piecewise
-from .survey import roughness, survey
 from .writer import Target
 
 _CONTEXT_SCORES = 1 << 21  # about how many scores the context holds at once
@@ -75,7 +75,7 @@ def classify_image(
 
 
 def _fit_context(image: Image, classifier: Classifier, strength: float, monitor: Monitor) -> Context:
-    blocks, totals = list(survey(image, monitor)), np.zeros(len(classifier.legend))
+    blocks, totals = list(glimpses(image, monitor)), np.zeros(len(classifier.legend))
     for block in blocks:
         monitor.check()
         scores = classifier.scores(block.pixels()[:, ::7], np.float32)
@@ -113,7 +113,7 @@ def require_same_units(image: Image, trained: np.ndarray, monitor: Monitor = SIL
     """Refuse an image whose values are of another order than the class means: reflectance against raw numbers."""
     middle = Window(image.grid.rows // 2, image.grid.columns // 2, 0, 0).grown(TILE // 4)
     block = replace(image, area=None).read(middle)
-    block = block if block.valid.any() else next(survey(image, monitor))
+    block = block if block.valid.any() else next(glimpses(image, monitor))
     sizes, expected = np.abs(block.pixels().astype(np.float64)).mean(axis=1), np.abs(trained)
     too_large, too_small = sizes > 50 * expected.max(axis=0), 1000 * sizes < expected.mean(axis=0)
     if (too_large | (too_small & (sizes > 0))).mean() > 0.5:

@@ -11,8 +11,8 @@ from ..core import limits
 from ..core.indices import Index
 from ..core.monitor import Monitor
 from .engine import Engine
+from .glimpses import glimpses
 from .image import Block, Image
-from .survey import survey
 from .writer import Target
 
 
@@ -52,4 +52,4 @@ def write_indices(
 
 def bright_value(image: Image, monitor: Monitor) -> float:
     """The 95th percentile of all the bands' values, which tells reflectance from digital numbers."""
-    return float(np.percentile(np.concatenate([block.pixels() for block in survey(image, monitor)], axis=1), 95))
+    return float(np.percentile(np.concatenate([block.pixels() for block in glimpses(image, monitor)], axis=1), 95))

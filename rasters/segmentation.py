@@ -14,11 +14,11 @@ from ..core.monitor import Monitor
 from ..core.regions import Graph, Links, Regions, patches
 from ..core.segmentation import Criterion, automatic_scale
 from .engine import Engine
+from .glimpses import glimpsed_moments, glimpses, roughness
 from .grid import Window
 from .image import Block, Image
 from .merging import merge_regions, scratch_file
 from .objects import read_objects, require_objects, tile_side
-from .survey import roughness, survey, surveyed_moments
 from .writer import Target
 
 
@@ -38,7 +38,7 @@ def segment_image(
     target, monitor = Target(output, np.uint32, 0, ["Object"]), engine.monitor
     weights, scale, diagonal = _weights(image, options.weights, monitor), options.scale, options.diagonal
     if scale is None:
-        scale = automatic_scale(weights * roughness(survey(image, monitor)), options.shape)
+        scale = automatic_scale(weights * roughness(glimpses(image, monitor)), options.shape)
         if finer is not None:
             scale *= 2
         monitor.info(f"Scale {scale:g}, picked from the image. A larger one gives larger objects.")
@@ -84,7 +84,7 @@ def _weights(image: Image, given: Sequence[float], monitor: Monitor) -> np.ndarr
             raise CovermapError("Band weights must be from 0 to 1e12, and one at least above 0.")
         return weights
     # The shape cost is in pixels. Beside reflectances from 0 to 1 it would decide everything, and give squares.
-    deviation = surveyed_moments(image, monitor).deviation.mean() if image.dtype.kind == "f" else 0
+    deviation = glimpsed_moments(image, monitor).deviation.mean() if image.dtype.kind == "f" else 0
     if not 0 < deviation < 1:
         return np.ones(bands)
     weight = 10.0 ** np.ceil(1 - np.log10(deviation))

@@ -11,9 +11,9 @@ from ..core import limits
 from ..core.errors import CovermapError
 from ..core.texture import Texture
 from .engine import Engine
+from .glimpses import glimpses
 from .image import Block, Image
 from .pieces import piecewise
-from .survey import survey
 from .writer import Target
 
 _PIECE = 256
@@ -47,7 +47,7 @@ def write_texture(
         with np.errstate(over="ignore", invalid="ignore"):  # pixels that are not valid may hold anything
             return values[places] if each_band else values[places].mean(axis=0, dtype=np.float64, keepdims=True)
 
-    sample = np.concatenate([sources(block.pixels()) for block in survey(image, engine.monitor)], axis=1)
+    sample = np.concatenate([sources(block.pixels()) for block in glimpses(image, engine.monitor)], axis=1)
     ranges = [_grey_range(values.astype(np.float64), low, high) for values in sample]
     for title, (least, most) in zip(titles if texture.paired else (), ranges):
         engine.monitor.info(f"The {texture.levels} grey levels of {title} span {least:.9g} to {most:.9g}.")

@@ -13,7 +13,7 @@ from ..core.legend import Legend
 from ..core.moments import Moments, by_group
 from ..core.runs import Runs
 from ..core.signatures import Signature, Signatures
-from ..core.training_survey import ZONES, Fields, Survey
+from ..core.training_survey import ZONES, Fields, TrainingSurvey
 from .engine import Engine
 from .image import Image
 from .training import FeatureTraining, Samples, Training
@@ -23,7 +23,7 @@ MOST_RUNS = 20_000_000
 _SAMPLE, _CLASS_SAMPLE, _FIELD_SAMPLE = 200_000, 5_000, 50  # pixels in all, of a class, and at least of a field
 
 
-def survey_training(image: Image, training: Training, engine: Engine, seed: int = 0) -> Survey:
+def survey_training(image: Image, training: Training, engine: Engine, seed: int = 0) -> TrainingSurvey:
     limits.at_most(
         len(training.legend), MOST_CLASSES, "classes to evaluate", "Choose the field that holds the class, not an id."
     )
@@ -49,7 +49,7 @@ def survey_training(image: Image, training: Training, engine: Engine, seed: int 
 
     sample, random = _sample(image, training, engine.part(0.5, 1), signatures, fields, runs, seed)
     rows, columns = np.divmod(sample.positions, image.grid.columns)
-    return Survey(
+    return TrainingSurvey(
         signatures,
         fields,
         sample.pixels,

@@ -11,7 +11,7 @@ from ..core.evaluation import Evaluation
 from ..core.findings import name_of
 from ..core.modes import Histogram
 from ..core.moments import Moments
-from ..core.training_survey import Survey
+from ..core.training_survey import TrainingSurvey
 from .chart import Axis, Chart
 
 _HISTOGRAMS, _SCATTERS = 12, 4
@@ -46,7 +46,7 @@ def scatters(evaluation: Evaluation) -> list[Chart]:
     return charts
 
 
-def _histogram(survey: Survey, samples: list[np.ndarray], band: int) -> Chart:
+def _histogram(survey: TrainingSurvey, samples: list[np.ndarray], band: int) -> Chart:
     curves = [Histogram.of(survey.pixels[band, sample], survey.owners[sample]) for sample in samples]
     across = Axis.around("", np.concatenate([curve.centres for curve in curves]), 0.02)
     chart = Chart(across, Axis("", 0, 1.05, [""]), 322, 170, survey.signatures.bands.titles[band])
@@ -60,7 +60,7 @@ def _histogram(survey: Survey, samples: list[np.ndarray], band: int) -> Chart:
     return chart
 
 
-def _scatter(survey: Survey, bands: tuple[int, ...], classes: dict[int, str], title: str) -> Chart:
+def _scatter(survey: TrainingSurvey, bands: tuple[int, ...], classes: dict[int, str], title: str) -> Chart:
     """`classes` gives the colour of each class to draw."""
     signatures, random = survey.signatures, np.random.default_rng(0)
     moments = [signatures.moments[index].select(bands) for index in classes]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from covermap.rasters import survey
+from covermap.rasters import glimpses
 from covermap.rasters.image import Image
 from support import QUIET, write_raster
 
@@ -12,8 +12,8 @@ def test_an_image_that_is_mostly_nodata_is_not_read_patch_by_patch(tmp_path, mon
     values[[0, 63, 64, 1000, 1999], [0, 64, 63, 1023, 2029]] = range(1, 6)
     image, windows, read = Image.open(write_raster(tmp_path / "i.tif", values, 0, options=options)), [], Image.read
     monkeypatch.setattr(Image, "read", lambda self, window: windows.append(window) or read(self, window))
-    found = [block.pixels().item() for block in survey.survey(image, QUIET)]
+    found = [block.pixels().item() for block in glimpses.glimpses(image, QUIET)]
     assert sorted(found) == [1, 2, 3, 4, 5]
     assert len(windows) < 120  # of 1,024 patches
-    monkeypatch.setattr(survey, "_MOST_MISSES", -1)
-    assert [block.pixels().item() for block in survey.survey(image, QUIET)] == found
+    monkeypatch.setattr(glimpses, "_MOST_MISSES", -1)
+    assert [block.pixels().item() for block in glimpses.glimpses(image, QUIET)] == found

@@ -20,7 +20,7 @@ _PIXELS = 1 << 17
 _MOST_MISSES = 64  # each patch costs the decoding of whole tiles or strips, so after these one pass is cheaper
 
 
-def survey(image: Image, monitor: Monitor) -> Iterator[Block]:
+def glimpses(image: Image, monitor: Monitor) -> Iterator[Block]:
     """Patches from all over the image: the same ones on every run, whatever the blocks, threads or area to map."""
     image, seen, misses = replace(image, area=None), 0, 0
     promising = np.ones([math.ceil(length / _SIDE) for length in image.grid.window.shape], bool)
@@ -70,5 +70,5 @@ def roughness(blocks: Iterable[Block]) -> np.ndarray:
     return total / max(pairs, 1)
 
 
-def surveyed_moments(image: Image, monitor: Monitor) -> Moments:
-    return pooled(Moments.of(block.pixels()) for block in survey(image, monitor))
+def glimpsed_moments(image: Image, monitor: Monitor) -> Moments:
+    return pooled(Moments.of(block.pixels()) for block in glimpses(image, monitor))
