@@ -24,12 +24,13 @@ from .legend import Legend
 from .monitor import Monitor
 from .network_training import standardisation
 from .support_vectors import Duel, SupportVectors
-from .trees import BoostedTrees, Forest
+from .trees import BoostedTrees, Forest, Magnified
 
 Run = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]  # like `map`
 MOST_CLASSES = 100  # for boosting and the SVM, whose work grows with the square of it
 MOST_FOREST_BYTES = 4 << 30
 _TREES_AT_ONCE = 2
+_FAINT = 1e-3  # a band that spans less is stretched to span 1
 
 
 class Model(Enum):
@@ -66,6 +67,13 @@ def fit_model(
     pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, run: Run, monitor: Monitor
 ) -> tuple[Classifier, np.ndarray | None]:
     """The classifier, and each band's importance if the model has that. Every class has a pixel."""
+    # scikit-learn's trees take values within 1e-7 of each other as equal, which radiances in large units can be.
+    spread = np.ptp(pixels, axis=1) if pixels.dtype.kind == "f" else np.zeros(1)
+    faint = (spread > 0) & (spread < _FAINT)
+    if faint.any():
+        gains = np.where(faint, 1 / np.where(faint, spread, 1).astype(np.float64), 1)[:, None]
+        classifier, importance = fit_model(pixels * gains, classes, legend, options, run, monitor)
+        return Magnified(classifier, gains), importance
     if options.model is Model.RANDOM_FOREST:
         return _forest(pixels, classes, legend, options, run)
     limits.at_most(len(legend), MOST_CLASSES, "classes", "Use the random forest, which takes more.")

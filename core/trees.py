@@ -19,6 +19,19 @@ def _as_rows(pixels: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(pixels.T, np.float32)
 
 
+class Magnified(Classifier):
+    """A classifier that was fitted to pixels times `gains`, (bands, 1)."""
+
+    def __init__(self, fitted: Classifier, gains: np.ndarray) -> None:
+        self.legend, self._fitted, self._gains = fitted.legend, fitted, gains
+
+    def scores(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        return self._fitted.scores(pixels * self._gains, dtype)
+
+    def labels(self, pixels: np.ndarray) -> np.ndarray:
+        return self._fitted.labels(pixels * self._gains)
+
+
 class Forest(Classifier):
     """A class's membership is its mean share of the leaves reached: with whole trees, its share of the votes."""
 

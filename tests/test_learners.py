@@ -163,3 +163,11 @@ os._exit(0)
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths), "TMPDIR": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert "pip install scikit-learn" in done.stdout and done.stdout.endswith(" 3\n"), done.stderr
+
+
+@pytest.mark.parametrize("model", range(3))
+def test_values_in_very_large_units_give_the_same_map(model, tmp_path):
+    values, truth = stripes()
+    image = write_raster(tmp_path / "i.tif", (values * 1e-11).astype(np.float32))
+    options = {"TRAINING": stripe_fields(), "CLASS_FIELD": "class", "MODEL": model, "TREES": 10, "CONTEXT": model % 2}
+    np.testing.assert_array_equal(read(run("machinelearning", INPUT=image, **options)["OUTPUT"]), truth)
