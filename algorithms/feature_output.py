@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from qgis.core import (
@@ -14,12 +15,12 @@ from qgis.core import (
     QgsGeometry,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
-    QgsProviderRegistry,
     QgsVectorLayer,
     QgsWkbTypes,
 )
 
 from ..core.errors import CovermapError, listed
+from ..rasters.feature_files import geopackage_contents
 from ..rasters.gdal_calls import checked
 from .job import Job
 from .layers import table_of
@@ -80,7 +81,8 @@ class FeatureOutput:
         crs = crs or QgsCoordinateReferenceSystem()
         sink, destination = job.algorithm.parameterAsSink(parameters, name, job.context, fields, geometry_type, crs)
         is_csv, count = destination.lower().endswith(".csv"), 0
-        with checked(f"Cannot write {job.label(name)}."):
+        # Adding a table to an existing GeoPackage makes GDAL report a failure that is none.
+        with checked(f"Cannot write {job.label(name)}.") if staged else nullcontext():
             for geometry, attributes in rows:
                 job.monitor.check()
                 feature = QgsFeature(fields)
@@ -104,13 +106,12 @@ class FeatureOutput:
 
 def _refuse_losing_layers(path: Path) -> None:
     """Writing to a file's name replaces the whole file, and a GeoPackage may hold much else."""
-    if path.is_file() and path.suffix.lower() == ".gpkg":
-        names = [layer.name() for layer in QgsProviderRegistry.instance().querySublayers(str(path))]
-        if others := [name for name in names if name not in (path.stem, "layer_styles")]:
-            raise CovermapError(
-                f"Replacing {path.name} would lose its layers {listed(others)}. Choose another file, or add a layer "
-                "to this one with 'Save to GeoPackage'."
-            )
+    names = geopackage_contents(path) if path.is_file() and path.suffix.lower() == ".gpkg" else []
+    if others := [name for name in names if name not in (path.stem, "layer_styles")]:
+        raise CovermapError(
+            f"Replacing {path.name} would lose its layers {listed(others)}. Choose another file, or add a layer "
+            "to this one with 'Save to GeoPackage'."
+        )
 
 
 def _finish_file(path: Path, count: int, style: Style | None) -> None:

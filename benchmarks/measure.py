@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 import time
 from pathlib import Path
@@ -39,7 +38,7 @@ def main() -> None:
         model = headless.one_step_model(algorithm, inputs, list(outputs), headless.scratch_folder() / "step.model3")
         figures["model"] = seconds(model, headless.model_outputs(model, outputs))
     print(json.dumps(figures | {"loading": loading}), flush=True)
-    os._exit(0)
+    headless.leave()
 
 
 if __name__ == "__main__":

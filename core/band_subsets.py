@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -37,7 +37,7 @@ def best_subsets(signatures: Signatures, shared: Covariances, whole: Separabilit
         return []
     pairs = np.array(every_pair)[:, np.argsort(whole.bhattacharyya[every_pair], kind="stable")[:_MOST_PAIRS]]
     usable, count = signatures.select(shared.bands), len(shared.bands)
-    quiet = replace(monitor, info=lambda _: None, warn=lambda _: None)
+    quiet = monitor.quiet()
     found, best = [], tuple[int, ...]()
     sizes = [*range(1, min(count - 1, MOST_BANDS) + 1), count]
     for step, size in enumerate(sizes):

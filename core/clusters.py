@@ -15,7 +15,7 @@ from .errors import listed
 from .fuzzy import distances_to, fuzzy_scores
 from .kmeans import Fit, Pixels, Sampled, Stopping, best_start, kmeans, metric
 from .legend import Legend
-from .moments import Moments, by_group
+from .moments import Moments, accumulate, by_group
 from .monitor import Monitor
 from .signatures import Signature, Signatures
 
@@ -33,9 +33,7 @@ class Clusters:
         """Clusters are numbered dark to bright, or keep the classes they started from. Empty ones go."""
         nearest, moments = metric(fit.centres, pixels.scale), dict[int, Moments]()
         for groups in pixels.map(lambda piece: by_group(piece, nearest.cheapest(piece))):
-            moments.update(
-                {index: moments[index] + more if index in moments else more for index, more in groups.items()}
-            )
+            accumulate(moments, groups)
         if start is None:
             order = sorted(moments, key=lambda index: (fit.centres[index].sum(), *fit.centres[index]))
             codes, colours = range(1, len(order) + 1), cluster_colours(fit.centres[order])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -50,7 +50,7 @@ class Evaluation:
     @classmethod
     def of(cls, survey: TrainingSurvey, seed: int, monitor: Monitor) -> Evaluation:
         """Nothing is logged: what the steps would warn of is among the findings."""
-        signatures, quiet = survey.signatures, replace(monitor, info=lambda _: None, warn=lambda _: None)
+        signatures, quiet = survey.signatures, monitor.quiet()
         shared, apart = usable_covariances(signatures, quiet, pool=True), separability(signatures, quiet)
         scores = score_fields(survey, shared, quiet.part(0, 0.3))
         return cls(

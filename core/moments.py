@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -59,6 +59,10 @@ class Moments:
 
 def pooled(parts: Iterable[Moments]) -> Moments:
     return reduce(Moments.__add__, parts)
+
+
+def accumulate(totals: dict[int, Moments], more: Mapping[int, Moments]) -> None:
+    totals.update({group: totals[group] + part if group in totals else part for group, part in more.items()})
 
 
 def by_group(pixels: np.ndarray, groups: np.ndarray) -> dict[int, Moments]:

@@ -37,9 +37,13 @@ class Monitor:
         self.check()
         self.show_progress(fraction)
 
+    def quiet(self) -> Monitor:
+        """A monitor that shows progress and cancels, but logs nothing."""
+        return replace(self, info=lambda _: None, warn=lambda _: None)
+
     def part(self, start: float, end: float) -> Monitor:
         """A monitor for the step that takes the progress bar from `start` to `end`."""
         return replace(self, show_progress=lambda fraction: self.show_progress(start + fraction * (end - start)))
 
 
-SILENT = Monitor(info=lambda _: None, warn=lambda _: None)
+SILENT = Monitor().quiet()

@@ -92,7 +92,7 @@ def _held_out_labels(
 ) -> dict[str, np.ndarray]:
     """Each rule's label for each pixel, when trained on the other folds. A pixel dealt to none gets 0."""
     parts = [by_group(pixels[:, classes == index], dealt[classes == index]) for index in range(len(signatures.legend))]
-    quiet = replace(monitor, info=lambda _: None, warn=lambda _: None)
+    quiet = monitor.quiet()
     labels = {title: np.zeros(len(classes), np.intp) for title in CANDIDATES}
     for fold in range(folds):
         monitor.progress(fold / folds)

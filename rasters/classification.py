@@ -12,7 +12,7 @@ from ..core.arrays import chunk_length, first_highest, look_up, spans
 from ..core.classifier import Classifier, confidence, memberships, runner_up
 from ..core.context import REACH, Context
 from ..core.errors import CovermapError
-from ..core.monitor import SILENT, Monitor
+from ..core.monitor import Monitor
 from .engine import Engine
 from .glimpses import glimpses, roughness
 from .grid import TILE, Window
@@ -109,7 +109,7 @@ def require_choice(classifier: Classifier) -> None:
         )
 
 
-def require_same_units(image: Image, trained: np.ndarray, monitor: Monitor = SILENT) -> None:
+def require_same_units(image: Image, trained: np.ndarray, monitor: Monitor) -> None:
     """Refuse an image whose values are of another order than the class means: reflectance against raw numbers."""
     middle = Window(image.grid.rows // 2, image.grid.columns // 2, 0, 0).grown(TILE // 4)
     block = replace(image, area=None).read(middle)

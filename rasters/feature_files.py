@@ -1,6 +1,8 @@
-"""Reading training features with GDAL alone, for use outside QGIS."""
+"""Reading vector files with GDAL alone."""
 
 from __future__ import annotations
+
+from pathlib import Path
 
 from osgeo import gdal, osr
 
@@ -8,6 +10,19 @@ from ..core.errors import CovermapError, listed
 from .gdal_calls import checked
 from .grid import Grid, spatial_reference
 from .training import Feature
+
+
+def geopackage_contents(path: Path) -> list[str]:
+    """The names of its layers, tables and rasters; none if it cannot be read."""
+    try:
+        with checked(""):
+            source = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+            rows = source.ExecuteSQL("SELECT table_name FROM gpkg_contents")
+            names = [row.GetField(0) for row in rows]
+            source.ReleaseResultSet(rows)
+    except CovermapError:
+        return []
+    return names
 
 
 def read_features(

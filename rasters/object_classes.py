@@ -17,7 +17,7 @@ from ..core.decision_rules import build_rule
 from ..core.errors import CovermapError
 from ..core.grouping import most_voted, relabel, run_sums, sorted_runs
 from ..core.legend import Legend
-from ..core.moments import Moments, by_group
+from ..core.moments import Moments, accumulate, by_group
 from ..core.object_features import Extra, extra_features, tempered
 from ..core.rule_options import Rule, RuleOptions
 from ..core.signatures import Signature, Signatures
@@ -65,8 +65,7 @@ def classify_by_features(
             places = places_of(objects.ids, _ids_under(batch, segments))
             classes, pixels, places = classes[places >= 0], pixels[:, places >= 0], places[places >= 0]
             pixels, met[classes, places] = np.vstack([pixels, further[:, places]]), True
-        for index, moments in by_group(pixels, classes).items():
-            totals[index] = totals[index] + moments if index in totals else moments
+        accumulate(totals, by_group(pixels, classes))
     for index, entry in enumerate(training.legend):
         if index not in totals:
             raise CovermapError(f"No training pixel of {entry} lies in an object. Add some inside the segmented area.")

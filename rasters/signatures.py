@@ -9,7 +9,7 @@ import numpy as np
 from ..core.bands import match_bands
 from ..core.errors import CovermapError
 from ..core.mixtures import Mixture
-from ..core.moments import Moments, by_group
+from ..core.moments import Moments, accumulate, by_group
 from ..core.monitor import Monitor
 from ..core.signatures import Signature, Signatures
 from .classification import require_same_units
@@ -29,7 +29,7 @@ def extract_signatures(
     if subclasses > 1:
         if any(names):
             raise CovermapError("Subclasses come from a field or are found automatically, not both. Choose one.")
-        quiet = replace(engine, monitor=replace(engine.monitor, info=lambda _: None, warn=lambda _: None))
+        quiet = replace(engine, monitor=engine.monitor.quiet())
         sample = training.sample(image, quiet.part(0, 0.5), max(_MIXTURE_PIXELS, 30 * len(image.used)), seed)
         mixtures = _fit_mixtures(sample, training, subclasses, seed, engine.monitor)
         names, engine = [str(number + 1) for number in range(subclasses)], engine.part(0.5, 1)
@@ -39,8 +39,7 @@ def extract_signatures(
         parts = named[batch.features]
         for index, mixture in enumerate(mixtures):
             parts[batch.classes == index] = mixture.components(batch.pixels[:, batch.classes == index])
-        for group, moments in by_group(batch.pixels, batch.classes * len(names) + parts).items():
-            totals[group] = totals[group] + moments if group in totals else moments
+        accumulate(totals, by_group(batch.pixels, batch.classes * len(names) + parts))
 
     members = []
     for group in sorted(totals):
@@ -56,7 +55,7 @@ def match_signatures(image: Image, signatures: Signatures, monitor: Monitor) -> 
         subset = image.bands.locate(signatures.bands)
         signatures = signatures if subset is None else signatures.select(subset)
     image = image.select(match_bands(signatures.bands, image.bands, monitor))
-    require_same_units(image, signatures.means)
+    require_same_units(image, signatures.means, monitor)
     return image, signatures
 
 

@@ -10,7 +10,7 @@ from ..core import limits
 from ..core.arrays import scramble
 from ..core.covariance import PIXELS_PER_BAND
 from ..core.legend import Legend
-from ..core.moments import Moments, by_group
+from ..core.moments import Moments, accumulate, by_group
 from ..core.runs import Runs
 from ..core.signatures import Signature, Signatures
 from ..core.training_survey import ZONES, Fields, TrainingSurvey
@@ -68,8 +68,7 @@ def _measure(image: Image, training: Training, engine: Engine) -> tuple[dict[int
     moments: dict[int, Moments] = {}
     parts, count = [], 0
     for batch in training.batches(image, engine, every_class=False):
-        for index, part in by_group(batch.pixels, batch.classes).items():
-            moments[index] = moments[index] + part if index in moments else part
+        accumulate(moments, by_group(batch.pixels, batch.classes))
         parts.append(
             Runs.of(batch.positions, batch.features if training.features else batch.classes, image.grid.columns)
         )
@@ -92,7 +91,7 @@ def _sample(
     def drawn(positions: np.ndarray, rates: np.ndarray) -> np.ndarray:
         return scramble(positions, seed) / 2.0**64 <= rates[runs.labels_at(positions)]
 
-    quiet = replace(engine, monitor=replace(engine.monitor, info=lambda _: None, warn=lambda _: None))
+    quiet = replace(engine, monitor=engine.monitor.quiet())
     batches = training.batches(image, quiet, every_class=False)
     sample = Samples.joined([batch[drawn(batch.positions, field_rates)] for batch in batches])
     sample = sample[np.argsort(sample.positions)]

@@ -23,7 +23,7 @@ def measure_weights(voters: Sequence[Census], reference: Training, engine: Engin
     truth, weights = _reference_indices(reference, legend, monitor), []
     for number, voter in enumerate(voters, 1):
         # What the reference has to say about itself is logged for the first map only.
-        told = monitor if number == 1 else replace(monitor, info=lambda _: None, warn=lambda _: None)
+        told = monitor if number == 1 else monitor.quiet()
         name = f"map {number}, {voter.map.image.name},"
         counts = under_training(voter, reference, replace(engine, monitor=told))[:-1]
         if not counts.any():

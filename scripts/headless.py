@@ -12,7 +12,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -41,6 +41,7 @@ def start_qgis() -> Any:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.environ["QGIS_CUSTOM_CONFIG_PATH"] = str(scratch_folder() / "profile")
     os.environ["XDG_RUNTIME_DIR"] = str(scratch_folder())
+    os.environ["TMPDIR"] = str(scratch_folder())  # where Processing puts temporary outputs
     from qgis.core import QgsApplication
     from qgis.PyQt.QtCore import QSettings
 
@@ -63,6 +64,14 @@ def start() -> Any:
     plugin = sys.modules["covermap"].classFactory(None)
     plugin.initProcessing()
     return plugin
+
+
+def leave(status: int = 0) -> NoReturn:
+    """End the process without Python's teardown, which destroys Qt's objects in any order and can crash."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    shutil.rmtree(scratch_folder(), ignore_errors=True)
+    os._exit(status)
 
 
 def qgis_process_command() -> str:

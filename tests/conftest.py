@@ -15,3 +15,7 @@ def empty_project():
 
     yield
     QgsProject.instance().removeAllMapLayers()
+
+
+def pytest_sessionfinish(session, exitstatus):
+    session.config.add_cleanup(lambda: headless.leave(int(exitstatus)))

@@ -30,7 +30,9 @@ def folder(tmp_path):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() if path.is_file() else None for path in folder.iterdir()}
+    """Without the files that SQLite makes even to read a GeoPackage."""
+    paths = (path for path in folder.iterdir() if not path.name.endswith(("-wal", "-shm")))
+    return {path.name: path.read_bytes() if path.is_file() else None for path in paths}
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from covermap.core.sample_design import SampleDesign
 from covermap.rasters.class_map import ClassMap
 from covermap.rasters.engine import Engine
 from covermap.rasters.sampling import CountedFrame, Frame
-from support import NORTH, PIXEL, QUIET, WEST, Log, box, memory_layer, records, run, write_map, write_raster
+from support import NORTH, PIXEL, QUIET, WEST, Log, box, memory_layer, records, refusal, run, write_map, write_raster
 
 NAMES = {1: "crop", 2: "forest", 3: "water"}
 CODES = np.repeat([1, 2, 3, 0, 255], [7000, 2500, 6, 294, 200]).reshape(100, 100)

@@ -9,12 +9,12 @@ import numpy as np
 import processing
 import pytest
 from qgis.core import (
-    Qgis,
     QgsApplication,
     QgsProcessingContext,
     QgsProject,
     QgsSettings,
 )
+from qgis.PyQt.QtTest import QTest
 
 from covermap import api
 from covermap.algorithms.settings import SCHEDULER
@@ -109,6 +109,7 @@ def test_in_the_batch_dialog(name, least, tmp_path, monkeypatch):
     from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 
     dialog, context = BatchAlgorithmDialog(algorithm(name).create()), QgsProcessingContext()
+    dialog.show()  # a hidden one deletes itself on finishing
     panel, paths = dialog.mainWidget(), []
     while panel.batchRowCount() < 2:
         panel.addRow()
@@ -122,10 +123,15 @@ def test_in_the_batch_dialog(name, least, tmp_path, monkeypatch):
                     (parameter.name(), str(tmp_path / f"{parameter.name()}{row}.{parameter.defaultFileExtension()}"))
                 )
                 panel.tblParameters.cellWidget(row + 1, column).setValue(paths[-1][1])
-    try:
-        dialog.runAlgorithm()
-    except TypeError as error:  # after running every row, QGIS 3.22 fails to list any algorithm's HTML outputs
-        assert "addResult" in str(error) and Qgis.QGIS_VERSION_INT < 32800
+    errors = []
+    monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: errors.append(str(error)))
+    dialog.runButton().click()
+    for _ in range(6000):  # later versions run the rows as background tasks
+        if not (errors or dialog.runButton().isEnabled()):
+            QTest.qWait(10)
+    dialog.close()
+    # After running every row, QGIS's dialog fails to list the HTML outputs of any algorithm.
+    assert [error for error in errors if "addResult" not in error] == []
     expected = from_console(name, least[name])
     assert [content(path) == expected[output] for output, path in paths] == [True] * len(paths)
 
