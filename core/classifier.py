@@ -39,9 +39,9 @@ class Classifier(ABC):
         return np.uint8 if len(self.legend) < 254 else np.uint16
 
 
-def memberships(scores: np.ndarray) -> np.ndarray:
+def memberships(scores: np.ndarray, dtype: type | None = None) -> np.ndarray:
     """Shares that sum to 1 over the classes: posterior probabilities, for a probabilistic classifier."""
-    shares = scores - scores.max(axis=0)
+    shares = np.subtract(scores, scores.max(axis=0), out=np.empty(scores.shape, dtype or scores.dtype))
     np.maximum(shares, -80, out=shares)  # smaller shares are denormal in float32, which is very slow
     np.exp(shares, out=shares)
     shares /= shares.sum(axis=0)

@@ -66,7 +66,7 @@ class _Fuzzy(QuadricRule):
         self._distances, self._fuzziness = distances_to(clusters.centres, clusters.scale), fuzziness
 
     def signature_scores(self, pixels: np.ndarray, dtype: type) -> np.ndarray:
-        return fuzzy_scores(self._distances, pixels, self._fuzziness).astype(dtype, copy=False)
+        return fuzzy_scores(self._distances, pixels, self._fuzziness)
 
 
 def cluster_colours(centres: np.ndarray) -> list[str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from .arrays import chunk_length, spans
-from .classifier import memberships
 from .kmeans import Fit, Pixels, Step, Stopping, metric
 from .monitor import Monitor
 from .quadrics import Quadrics
@@ -17,12 +16,19 @@ def distances_to(centres: np.ndarray, scale: np.ndarray) -> Quadrics:
     return metric(centres, scale, np.inf)  # with a limit, relative costs are the squared distances themselves
 
 
-def fuzzy_scores(distances: Quadrics, pixels: np.ndarray, fuzziness: float) -> np.ndarray:
+def closeness(distances: Quadrics, pixels: np.ndarray) -> np.ndarray:
+    """The squared distance to the nearest centre over that to each: 0 to 1 in any units, so float32 can hold it."""
     squared = distances.relative_costs(pixels)
     np.maximum(squared, 1e-300, out=squared)
-    np.log(squared, out=squared)
-    squared *= -1 / (fuzziness - 1)
-    return squared
+    return np.divide(squared.min(axis=0), squared, out=squared)
+
+
+def fuzzy_scores(distances: Quadrics, pixels: np.ndarray, fuzziness: float) -> np.ndarray:
+    scores = closeness(distances, pixels).astype(np.float32)
+    scores += np.float32(1e-36)
+    np.log(scores, out=scores)
+    scores *= np.float32(1 / (fuzziness - 1))
+    return scores
 
 
 def fuzzy_c_means(pixels: Pixels, centres: np.ndarray, fuzziness: float, stopping: Stopping, monitor: Monitor) -> Fit:
@@ -47,11 +53,18 @@ class _Update:
         sums, weights, settled = np.zeros_like(self._now.means), np.zeros(len(self._now.means)), 0
         for span in spans(pixels.shape[1], chunk_length(8 * len(weights))):
             chunk = pixels[:, span].astype(np.float64)
-            shares = memberships(fuzzy_scores(self._now, chunk, self._fuzziness))
+            shares = self._shares(self._now, chunk)
             if self._previous is not None:
-                before = memberships(fuzzy_scores(self._previous, chunk, self._fuzziness))
+                before = self._shares(self._previous, chunk)
                 settled += int((np.abs(shares - before).max(axis=0) <= SETTLED).sum())
             shares **= self._fuzziness
-            sums += np.einsum("kn,bn->kb", shares, chunk)
+            sums += shares @ chunk.T
             weights += shares.sum(axis=1)
         return sums, weights, settled, pixels.shape[1]
+
+    def _shares(self, distances: Quadrics, pixels: np.ndarray) -> np.ndarray:
+        shares = closeness(distances, pixels)
+        if self._fuzziness != 2:
+            shares **= 1 / (self._fuzziness - 1)
+        shares *= 1 / shares.sum(axis=0)
+        return shares

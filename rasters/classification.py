@@ -58,7 +58,7 @@ def classify_image(
             results[kind] = np.empty((len(targets[kind].names), len(labels)), targets[kind].dtype)
         for span in spans(len(labels) if len(targets) > 1 else 0, chunk_length(4 * len(legend))):
             scores = classifier.scores(pixels[:, span]) if known is None else known[:, span]
-            shares = memberships(scores) if outputs.confidence or outputs.membership else scores
+            shares = memberships(scores, np.float32) if outputs.confidence or outputs.membership else scores
             if outputs.confidence:
                 results["confidence"][:, span] = confidence(shares, labels[span])
             if outputs.membership:

@@ -94,12 +94,12 @@ def qgis_process_environment() -> dict[str, str]:
 
 
 def qgis_process_arguments(algorithm: str, parameters: Mapping[str, object]) -> list[str]:
-    """A list of layers is given by repeating its name, and a table as one text with commas between the cells."""
+    """Layers and bands are listed by repeating the name; tables and choices as one text with commas."""
     pairs: list[tuple[str, object]] = []
     for name, value in parameters.items():
         items = value if isinstance(value, list) else [value]
-        is_table = name.endswith("TABLE") and isinstance(value, list)
-        pairs += [(name, ",".join(map(str, items)))] if is_table else [(name, item) for item in items]
+        is_repeated = name in ("INPUTS", "RASTERS", "MORE_SIGNATURES", "BANDS")
+        pairs += [(name, item) for item in items] if is_repeated else [(name, ",".join(map(str, items)))]
     return [qgis_process_command(), "run", algorithm, "--", *(f"{name}={item}" for name, item in pairs)]
 
 
