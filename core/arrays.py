@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import timeit
 from collections.abc import Iterator
+from typing import Callable
 
 import numpy as np
 
@@ -13,12 +14,23 @@ _SINGLE_THREAD_WORK = 1 << 18  # OpenBLAS starts its own threads above this many
 
 
 @functools.cache
-def has_fast_blas() -> bool:
-    """Measured, because a NumPy may also be linked to the reference BLAS, which is as slow as none."""
-    left, right = np.ones((12, 64), np.float32), np.ones((64, PANEL), np.float32)
-    blas = min(timeit.repeat(lambda: left @ right, number=1, repeat=7))
-    plain = min(timeit.repeat(lambda: np.einsum("ik,kn->in", left, right), number=1, repeat=7))
-    return blas < plain
+def is_quick(multiply: Callable[..., np.ndarray]) -> bool:
+    """Whether a matrix product beats `einsum`, which needs no BLAS.
+
+    It is measured: NumPy may have no BLAS or a slow one, and inside Debian's QGIS its calls end up in GSL's.
+    """
+    left, right, out = (np.ones(shape, np.float32) for shape in ((12, 64), (64, PANEL), (12, PANEL)))
+    tried = min(timeit.repeat(lambda: multiply(left, right, out), number=1, repeat=7))
+    return tried < min(timeit.repeat(lambda: np.einsum("ik,kn->in", left, right), number=1, repeat=7))
+
+
+def _scipy_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> np.ndarray:
+    from scipy.linalg import get_blas_funcs
+
+    result = get_blas_funcs("gemm", dtype=out.dtype)(1, right.T, left.T, c=out.T, overwrite_c=True)
+    if not np.may_share_memory(result, out):
+        out[:] = result.T
+    return out
 
 
 def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
@@ -29,7 +41,9 @@ def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) 
     (rows, inner), count = left.shape, right.shape[1]
     if out is None:
         out = np.empty((rows, count), np.result_type(left, right))
-    if not has_fast_blas():
+    if not is_quick(np.matmul):
+        if left.size >= 512 and out.size and out.dtype.kind == "f" and is_quick(_scipy_product):
+            return _scipy_product(left, right, out)
         return np.einsum("ik,kn->in", left, right, out=out)
     step = max(_SINGLE_THREAD_WORK // (max(inner, 1) * 32) // 8 * 8, 8)
     panel = PANEL

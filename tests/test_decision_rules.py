@@ -65,9 +65,11 @@ def test_few_pixels_need_float64(monkeypatch):
     assert sum(redone) < 0.02 * len(codes)
 
 
-def test_labels_are_the_same_without_blas(monkeypatch):
-    pixels, codes = overlapping_classes(3, 6, 5, 300, 100)
-    monkeypatch.setattr(arrays, "has_fast_blas", lambda: False)
+@pytest.mark.parametrize("bands", [12, 45])
+@pytest.mark.parametrize("scipy_has_one", [False, True])
+def test_labels_are_the_same_without_blas(monkeypatch, bands, scipy_has_one):
+    pixels, codes = overlapping_classes(3, bands, 6, 2500, 100)
+    monkeypatch.setattr(arrays, "is_quick", lambda multiply: scipy_has_one and multiply is not np.matmul)
     assert np.array_equal(rule_for(pixels, codes).labels(pixels), Textbook(pixels, codes).labels(0, pixels))
 
 

@@ -18,7 +18,13 @@ def twelve(scene: Scene) -> dict[str, Any]:
 CASES = [
     Case("k-means", "kmeans", twelve, PEERS),
     Case("ISODATA", "isodata", twelve, PEERS),
-    Case("fuzzy c-means, 50 iterations", "fuzzycmeans", lambda scene: twelve(scene) | {"ITERATIONS": 50}, FUZZY, outputs={"OUTPUT": ".tif", "MEMBERSHIP": ".tif"}),
+    Case(
+        "fuzzy c-means, 50 iterations",
+        "fuzzycmeans",
+        lambda scene: twelve(scene) | {"ITERATIONS": 50},
+        FUZZY,
+        outputs={"OUTPUT": ".tif", "MEMBERSHIP": ".tif"},
+    ),
     Case("labelclusters", "labelclusters", lambda scene: {"INPUT": scene.class_map(2), **scene.training}, COPY),
     Case(
         "recode", "recode", lambda scene: {"INPUT": scene.class_map(), "TABLE": ["1-3", 21, "a", "4-5", 22, "b"]}, COPY
