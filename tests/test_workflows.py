@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProject,
     QgsSettings,
 )
+from qgis.PyQt import sip
 from qgis.PyQt.QtTest import QTest
 
 from covermap import api
@@ -130,6 +131,8 @@ def test_in_the_batch_dialog(name, least, tmp_path, monkeypatch):
         if not (errors or dialog.runButton().isEnabled()):
             QTest.qWait(10)
     dialog.close()
+    # No event loop runs here to delete it. Left alive, it would follow the project's layers with its context freed.
+    sip.delete(dialog)
     # After running every row, QGIS's dialog fails to list the HTML outputs of any algorithm.
     assert [error for error in errors if "addResult" not in error] == []
     expected = from_console(name, least[name])
