@@ -18,6 +18,7 @@ from .grid import Grid, Window
 from .shapes import Area
 
 Ranges = tuple[tuple[float, float], ...]
+_REOPEN_AFTER = 1 << 26  # bytes read from a VRT
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,7 @@ class _Handles(threading.local):
     """A GDAL dataset serves one thread. A copy sent to another process starts with none."""
 
     dataset: gdal.Dataset | None = None
+    bytes_read = 0
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Handles, ()
@@ -179,9 +181,10 @@ class Image:
 
     def _stored(self, window: Window, bands: Sequence[Band], valid: np.ndarray) -> np.ndarray:
         """The values as the file holds them. Clears `valid` where the file's masks say so."""
-        if self._handles.dataset is None:
-            self._handles.dataset = open_raster(self.path)
-        dataset, numbers = self._handles.dataset, [band.number for band in bands]
+        handles = self._handles
+        if handles.dataset is None:
+            handles.dataset, handles.bytes_read = open_raster(self.path), 0
+        dataset, numbers = handles.dataset, [band.number for band in bands]
         dtype = np.result_type(*{band.dtype for band in bands})
         with checked(f"Cannot read rows {window.top} to {window.bottom} of {self.path}: is it damaged or cut short?"):
             if self.grid is self.file_grid:
@@ -197,6 +200,10 @@ class Image:
             # A file stored as one huge piece is the exception: it would be decoded again for every window.
             if self.block[0] * self.block[1] <= 1 << 22:
                 dataset.FlushCache()
+                # A VRT keeps its sources open, and some of their blocks too, until it is closed.
+                handles.bytes_read += window.size * len(self.all_bands) * dtype.itemsize
+                if handles.bytes_read > _REOPEN_AFTER and dataset.GetDriver().ShortName == "VRT":
+                    handles.dataset = None
         return values
 
     def _warped(self, dataset: gdal.Dataset, window: Window, bands: Sequence[Band], dtype: np.dtype) -> np.ndarray:

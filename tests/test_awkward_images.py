@@ -10,6 +10,7 @@ from osgeo import gdal
 from qgis.core import QgsRasterLayer, QgsRasterRange
 
 from covermap.core.signatures import Signatures
+from covermap.rasters import image as reading
 from support import (
     NORTH,
     TEMPORARY,
@@ -242,3 +243,15 @@ def test_overwriting_clears_stale_sidecars_but_spares_another_layers_style(tmp_p
     before = (tmp_path / "i.qml").read_bytes()
     run("supervised", **inputs(image, OUTPUT=tmp_path / "i.tiff"))
     assert (tmp_path / "i.qml").read_bytes() == before
+
+
+@pytest.mark.parametrize("make", [gdal.Translate, gdal.Warp, gdal.BuildVRT])
+def test_reading_a_virtual_raster_does_not_fill_the_block_cache(tmp_path, monkeypatch, make):
+    monkeypatch.setattr(reading, "_REOPEN_AFTER", 1 << 20)
+    values = np.random.default_rng(0).integers(1, 999, (4, 1536, 1536), np.uint16)  # 19 MB
+    make(str(tmp_path / "i.vrt"), write_raster(tmp_path / "i.tif", values, options=["TILED=YES"])).FlushCache()
+    image, before = reading.Image.open(tmp_path / "i.vrt"), gdal.GetCacheUsed()
+    for window in image.grid.window.split(256, 256):
+        rows, columns = window.within(image.grid.window)
+        assert np.array_equal(image.read(window).values, values[:, rows, columns])
+        assert gdal.GetCacheUsed() - before < 4 << 20
