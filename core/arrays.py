@@ -9,28 +9,21 @@ from typing import Callable
 
 import numpy as np
 
+from .scipy_blas import scipy_product
+
 PANEL = 256
 _SINGLE_THREAD_WORK = 1 << 18  # OpenBLAS starts its own threads above this many multiplications
 
 
 @functools.cache
-def is_quick(multiply: Callable[..., np.ndarray]) -> bool:
+def is_quick(multiply: Callable[..., np.ndarray], columns: int = PANEL) -> bool:
     """Whether a matrix product beats `einsum`, which needs no BLAS.
 
     It is measured: NumPy may have no BLAS or a slow one, and inside Debian's QGIS its calls end up in GSL's.
     """
-    left, right, out = (np.ones(shape, np.float32) for shape in ((12, 64), (64, PANEL), (12, PANEL)))
+    left, right, out = (np.ones(shape, np.float32) for shape in ((12, 64), (64, columns), (12, columns)))
     tried = min(timeit.repeat(lambda: multiply(left, right, out), number=1, repeat=7))
     return tried < min(timeit.repeat(lambda: np.einsum("ik,kn->in", left, right), number=1, repeat=7))
-
-
-def _scipy_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> np.ndarray:
-    from scipy.linalg import get_blas_funcs
-
-    result = get_blas_funcs("gemm", dtype=out.dtype)(1, right.T, left.T, c=out.T, overwrite_c=True)
-    if not np.may_share_memory(result, out):
-        out[:] = result.T
-    return out
 
 
 def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
@@ -42,8 +35,8 @@ def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) 
     if out is None:
         out = np.empty((rows, count), np.result_type(left, right))
     if not is_quick(np.matmul):
-        if left.size >= 512 and out.size and out.dtype.kind == "f" and is_quick(_scipy_product):
-            return _scipy_product(left, right, out)
+        if left.size >= 256 and count and out.dtype.kind == "f" and is_quick(scipy_product, 16 * PANEL):
+            return scipy_product(left, right, out)
         return np.einsum("ik,kn->in", left, right, out=out)
     step = max(_SINGLE_THREAD_WORK // (max(inner, 1) * 32) // 8 * 8, 8)
     panel = PANEL
@@ -59,6 +52,11 @@ def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) 
             last[:, : count - whole] = right[:, whole:]
             out[part, whole:] = (left[part] @ last)[:, : count - whole]
     return out
+
+
+def times(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right` where the result is small, such as a sum over pixels."""
+    return left @ right if is_quick(np.matmul) else product(left, right)
 
 
 def spans(count: int, size: int) -> Iterator[slice]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import chunk_length, spans
+from .arrays import chunk_length, spans, times
 from .kmeans import Fit, Pixels, Step, Stopping, metric
 from .monitor import Monitor
 from .quadrics import Quadrics
@@ -58,7 +58,7 @@ class _Update:
                 before = self._shares(self._previous, chunk)
                 settled += int((np.abs(shares - before).max(axis=0) <= SETTLED).sum())
             shares **= self._fuzziness
-            sums += shares @ chunk.T
+            sums += times(shares, chunk.T)
             weights += shares.sum(axis=1)
         return sums, weights, settled, pixels.shape[1]
 

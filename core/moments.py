@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from .arrays import chunk_length, spans
+from .arrays import chunk_length, spans, times
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,8 @@ class Moments:
         scatter = np.zeros((len(pixels), len(pixels)))
         for span in spans(count, chunk_length(8 * len(pixels))):
             centred = pixels[:, span] - mean[:, None]
-            scatter += centred @ centred.T
-        return cls(count, mean, scatter / max(count - 1, 1), minimum, maximum)
+            scatter += times(centred, centred.T)
+        return cls(count, mean, (scatter + scatter.T) / (2 * max(count - 1, 1)), minimum, maximum)
 
     def __add__(self, other: Moments) -> Moments:
         """The moments of both sets of pixels together (Chan's update, which never squares a raw value)."""

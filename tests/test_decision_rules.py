@@ -1,9 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2, multivariate_normal
 from textbook import Textbook, overlapping_classes
+from threadpoolctl import threadpool_info
 
 from covermap.core import arrays
 from covermap.core.classifier import confidence, memberships, runner_up
@@ -13,6 +16,7 @@ from covermap.core.moments import Moments, pooled
 from covermap.core.monitor import Monitor
 from covermap.core.quadrics import Quadrics
 from covermap.core.rule_options import Overlap, Priors, Rule, RuleOptions
+from covermap.core.scipy_blas import scipy_product
 from support import QUIET, signatures_of, statlog
 
 RULES = list(Rule)
@@ -69,8 +73,38 @@ def test_few_pixels_need_float64(monkeypatch):
 @pytest.mark.parametrize("scipy_has_one", [False, True])
 def test_labels_are_the_same_without_blas(monkeypatch, bands, scipy_has_one):
     pixels, codes = overlapping_classes(3, bands, 6, 2500, 100)
-    monkeypatch.setattr(arrays, "is_quick", lambda multiply: scipy_has_one and multiply is not np.matmul)
+    monkeypatch.setattr(arrays, "is_quick", lambda multiply, *_: scipy_has_one and multiply is not np.matmul)
     assert np.array_equal(rule_for(pixels, codes).labels(pixels), Textbook(pixels, codes).labels(0, pixels))
+
+
+LAYOUTS = [
+    lambda matrix: matrix,
+    np.asfortranarray,
+    lambda matrix: np.pad(matrix, 2)[2:-2, 2:-2],
+    lambda matrix: np.repeat(matrix, 2, axis=1)[:, ::2],
+    lambda matrix: matrix[::-1].copy()[::-1],
+]
+
+
+@given(
+    st.tuples(*[st.sampled_from([1, 2, 7, 300])] * 3),
+    st.tuples(*[st.sampled_from(LAYOUTS)] * 3),
+    st.sampled_from([np.uint16, np.float32, np.float64]),
+    st.sampled_from([np.float32, np.float64]),
+)
+def test_scipy_multiplies_matrices_of_any_layout(sizes, layouts, given_type, result_type):
+    left, right = (np.random.default_rng(0).integers(0, 9, shape) for shape in (sizes[:2], sizes[1:]))
+    out = layouts[2](np.full(sizes[::2], np.nan, result_type))
+    scipy_product(layouts[0](left.astype(result_type)), layouts[1](right.astype(given_type)), out)
+    assert np.array_equal(out, left @ right)
+
+
+def test_scipy_gets_its_threads_back():
+    before, matrix = threadpool_info(), np.ones((400, 400))
+    with ThreadPoolExecutor(4) as pool:
+        results = pool.map(lambda _: scipy_product(matrix, matrix, np.empty_like(matrix)), range(12))
+    assert all((result == 400).all() for result in results)
+    assert all(library in threadpool_info() for library in before)
 
 
 def test_three_hundred_classes():
