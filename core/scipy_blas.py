@@ -61,10 +61,10 @@ def scipy_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> np.nd
     matrices = [each if _is_in_rows(each, out.dtype) else np.array(each, out.dtype, order="C") for each in stored]
     flags = [b"T" if is_turned else b"N" for is_turned in turned]
     sizes = [ctypes.byref(library.integer(size)) for size in (columns, rows, inner)]
-    a, b, c = ((m.ctypes.data, ctypes.byref(library.integer(m.strides[0] // m.itemsize))) for m in matrices)
-    one, zero = np.ones(1, out.dtype), np.zeros(1, out.dtype)
+    a, b, c = ((_address(m), ctypes.byref(library.integer(m.strides[0] // m.itemsize))) for m in matrices)
+    real = ctypes.c_float if out.itemsize == 4 else ctypes.c_double
     with library:
-        library.gemm[out.dtype.char](*flags, *sizes, one.ctypes.data, *a, *b, zero.ctypes.data, *c)
+        library.gemm[out.dtype.char](*flags, *sizes, ctypes.byref(real(1)), *a, *b, ctypes.byref(real(0)), *c)
     if matrices[2] is not out:
         out[:] = matrices[2]
     return out
@@ -74,3 +74,7 @@ def _is_in_rows(matrix: np.ndarray, dtype: np.dtype) -> bool:
     """Whether it is of that type, with unbroken rows that follow one another."""
     is_unbroken = matrix.dtype == dtype and matrix.flags.aligned and matrix.strides[1] == dtype.itemsize
     return is_unbroken and matrix.shape[1] <= matrix.strides[0] // dtype.itemsize < 2**31
+
+
+def _address(matrix: np.ndarray) -> int:
+    return matrix.__array_interface__["data"][0]  # `matrix.ctypes` runs QGIS's slow import hook every time
