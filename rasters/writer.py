@@ -57,7 +57,8 @@ class Writer:
         self._target, self._grid = target, grid
         self._trouble = f"Cannot write {target.path.name}: is the disk full?"
         self._has_unclassified = target.show_unclassified
-        options = ["TILED=YES", f"BLOCKXSIZE={TILE}", f"BLOCKYSIZE={TILE}", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
+        options = ["TILED=YES", f"BLOCKXSIZE={TILE}", f"BLOCKYSIZE={TILE}", "INTERLEAVE=BAND"]
+        options += ["BIGTIFF=YES" if grid.window.size > _OVERVIEWS_ABOVE else "BIGTIFF=IF_SAFER"]
         if len(target.names) == 1 and np.dtype(target.dtype).kind != "f":
             options += ["COMPRESS=DEFLATE", "ZLEVEL=1"]
         if target.legend is None:

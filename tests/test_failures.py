@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import headless
 import numpy as np
@@ -100,7 +101,8 @@ api.classify_file({noisy["INPUT"]!r}, signatures, {str(folder / "map.tif")!r}, D
     assert list(folder.glob("covermap-partial-*/map.tif"))
 
 
-def test_a_large_map_gets_overviews(noisy, monkeypatch):
+def test_a_large_map_is_a_bigtiff_with_overviews(noisy, monkeypatch):
     monkeypatch.setattr(writer, "_OVERVIEWS_ABOVE", 1000)
     dataset = gdal.Open(run("supervised", **noisy)["OUTPUT"])
     assert np.array_equal(dataset.GetRasterBand(1).GetOverview(0).ReadAsArray(), dataset.ReadAsArray()[::4, ::4])
+    assert Path(dataset.GetDescription()).read_bytes()[:4] in (b"II+\0", b"MM\0+")
