@@ -27,6 +27,7 @@ from ..rasters.engine import Engine
 from ..rasters.staging import Staging
 from . import settings
 from .job import Job
+from .layers import SMALL_CACHE
 from .parameters import Parameter
 from .styling import style_on_loading
 
@@ -91,6 +92,10 @@ class Algorithm(QgsProcessingAlgorithm):
     def initAlgorithm(self, configuration: Any = None) -> None:
         for item in self.define():
             (self.addParameter if isinstance(item, Parameter) else self.addOutput)(item)
+
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        with SMALL_CACHE:  # the check opens the layers
+            return super().checkParameterValues(parameters, context)
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None

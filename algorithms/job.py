@@ -120,13 +120,15 @@ class Job:
         return path
 
     def raster_layer(self, name: str) -> QgsRasterLayer:
-        layer = self._get(self.algorithm.parameterAsRasterLayer, name)
+        with layers.SMALL_CACHE:
+            layer = self._get(self.algorithm.parameterAsRasterLayer, name)
         if layer is None:
             raise CovermapError(f"Cannot open {self.parameters.get(name)} as the raster for {self.label(name)}.")
         return layer
 
     def raster_layers(self, name: str) -> list[QgsRasterLayer]:
-        found = self._get(self.algorithm.parameterAsLayerList, name) if self.has(name) else []
+        with layers.SMALL_CACHE:
+            found = self._get(self.algorithm.parameterAsLayerList, name) if self.has(name) else []
         given = self.parameters.get(name)
         if (isinstance(given, list) and len(found) < len(given)) or not all(
             isinstance(x, QgsRasterLayer) for x in found

@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from .held_setting import HeldSetting
+
 _POINTERS = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 13)
 
 
@@ -26,23 +28,11 @@ class _Library:
         self.gemm = {kind: _POINTERS(address(capsule, name_of(capsule))) for kind, capsule in capsules.items()}
         self.integer: Any = ctypes.c_int if b", int *," in name_of(capsules["f"]) else ctypes.c_int64
         linked = ctypes.PyDLL(cython_blas.__file__)
-        self._get_threads = getattr(linked, "openblas_get_num_threads", lambda: 1)
-        self._set_threads = getattr(linked, "openblas_set_num_threads", lambda count: None)
-        self._lock, self._running, self._threads = threading.Lock(), 0, 1
-
-    def __enter__(self) -> None:
-        """OpenBLAS's threads would fight the block engine's, so it has only one while any product of ours runs."""
-        with self._lock:
-            if not self._running:
-                self._threads = self._get_threads()
-                self._set_threads(1)
-            self._running += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._running -= 1
-            if not self._running:
-                self._set_threads(self._threads)
+        self.one_thread = HeldSetting(  # OpenBLAS's threads would fight the block engine's
+            getattr(linked, "openblas_get_num_threads", lambda: 1),
+            getattr(linked, "openblas_set_num_threads", lambda count: None),
+            lambda usual: 1,
+        )
 
 
 _library, _loading = functools.cache(_Library), threading.Lock()
@@ -63,7 +53,7 @@ def scipy_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> np.nd
     sizes = [ctypes.byref(library.integer(size)) for size in (columns, rows, inner)]
     a, b, c = ((_address(m), ctypes.byref(library.integer(m.strides[0] // m.itemsize))) for m in matrices)
     real = ctypes.c_float if out.itemsize == 4 else ctypes.c_double
-    with library:
+    with library.one_thread:
         library.gemm[out.dtype.char](*flags, *sizes, ctypes.byref(real(1)), *a, *b, ctypes.byref(real(0)), *c)
     if matrices[2] is not out:
         out[:] = matrices[2]

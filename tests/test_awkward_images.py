@@ -255,3 +255,12 @@ def test_reading_a_virtual_raster_does_not_fill_the_block_cache(tmp_path, monkey
         rows, columns = window.within(image.grid.window)
         assert np.array_equal(image.read(window).values, values[:, rows, columns])
         assert gdal.GetCacheUsed() - before < 4 << 20
+
+
+def test_opening_a_mosaic_from_its_path_does_not_fill_the_block_cache(tmp_path):
+    tile = write_raster(tmp_path / "t.tif", np.ones((4, 4000, 4000), np.uint16), options=["COMPRESS=DEFLATE"])  # 128 MB
+    gdal.BuildVRT(str(tmp_path / "m.vrt"), [tile, write_raster(tmp_path / "u.tif", np.ones((4, 9, 9), np.uint16))])
+    most, before, used, log = gdal.GetCacheMax(), gdal.GetCacheUsed(), [], Log()
+    log.progressChanged.connect(lambda _: used.append(gdal.GetCacheUsed()))
+    run("rules", log, INPUT=str(tmp_path / "m.vrt"), RULES=["any", "b1 > 0"])
+    assert used[0] - before < 100 << 20 and gdal.GetCacheMax() == most
