@@ -24,10 +24,10 @@ from ..core.errors import CovermapError
 from ..core.monitor import Monitor
 from ..rasters.cluster import on_cluster
 from ..rasters.engine import Engine
+from ..rasters.gdal_calls import SMALL_CACHE
 from ..rasters.staging import Staging
 from . import settings
 from .job import Job
-from .layers import SMALL_CACHE
 from .parameters import Parameter
 from .styling import style_on_loading
 

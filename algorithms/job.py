@@ -24,6 +24,7 @@ from ..core.errors import CovermapError
 from ..core.tables import Row, rows_of_cells
 from ..rasters.class_map import ClassMap
 from ..rasters.engine import Engine
+from ..rasters.gdal_calls import SMALL_CACHE
 from ..rasters.grid import Grid
 from ..rasters.image import Image
 from ..rasters.shapes import Area, Shape
@@ -120,14 +121,14 @@ class Job:
         return path
 
     def raster_layer(self, name: str) -> QgsRasterLayer:
-        with layers.SMALL_CACHE:
+        with SMALL_CACHE:
             layer = self._get(self.algorithm.parameterAsRasterLayer, name)
         if layer is None:
             raise CovermapError(f"Cannot open {self.parameters.get(name)} as the raster for {self.label(name)}.")
         return layer
 
     def raster_layers(self, name: str) -> list[QgsRasterLayer]:
-        with layers.SMALL_CACHE:
+        with SMALL_CACHE:
             found = self._get(self.algorithm.parameterAsLayerList, name) if self.has(name) else []
         given = self.parameters.get(name)
         if (isinstance(given, list) and len(found) < len(given)) or not all(

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from osgeo import gdal
 from qgis.core import (
     NULL,
     QgsCoordinateReferenceSystem,
@@ -27,15 +26,11 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt
 
 from ..core.errors import CovermapError, listed
-from ..core.held_setting import HeldSetting
 from ..core.legend import as_code, as_number, name_key
 from ..core.monitor import Monitor
 from ..rasters.class_map import ClassMap
 from ..rasters.grid import Grid
 from ..rasters.image import Image, Ranges
-
-# To open a raster from its path, QGIS works out statistics for display. On a VRT that would fill GDAL's block cache.
-SMALL_CACHE = HeldSetting(gdal.GetCacheMax, gdal.SetCacheMax, lambda most: min(most, gdal.GetCacheUsed() + (1 << 26)))
 
 
 def image_of(layer: QgsRasterLayer, fill: bool = True) -> Image:
