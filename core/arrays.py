@@ -12,7 +12,7 @@ import numpy as np
 from .scipy_blas import scipy_product
 
 PANEL = 256
-_SINGLE_THREAD_WORK = 1 << 18  # OpenBLAS starts its own threads above this many multiplications
+SINGLE_THREAD_WORK = 1 << 18  # OpenBLAS starts its own threads above this many multiplications
 
 
 @functools.cache
@@ -38,9 +38,9 @@ def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) 
         if left.size >= 256 and count and out.dtype.kind == "f" and is_quick(scipy_product, 16 * PANEL):
             return scipy_product(left, right, out)
         return np.einsum("ik,kn->in", left, right, out=out)
-    step = max(_SINGLE_THREAD_WORK // (max(inner, 1) * 32) // 8 * 8, 8)
+    step = max(SINGLE_THREAD_WORK // (max(inner, 1) * 32) // 8 * 8, 8)
     panel = PANEL
-    while panel > 8 and min(rows, step) * inner * panel > _SINGLE_THREAD_WORK:
+    while panel > 8 and min(rows, step) * inner * panel > SINGLE_THREAD_WORK:
         panel //= 2
     whole = count - count % panel
     panels = right[:, :whole].reshape(inner, whole // panel, panel).transpose(1, 0, 2)

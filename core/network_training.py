@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import chunk_length, first_highest, product, spans, times
+from .arrays import SINGLE_THREAD_WORK, chunk_length, first_highest, product, spans, times
 from .bands import Bands
 from .classifier import memberships
 from .errors import CovermapError
@@ -145,7 +145,7 @@ def gradients(
 
 
 def _times(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return times(left, right) if left.size * right.shape[1] <= 1 << 18 else product(left, right)
+    return times(left, right) if left.size * right.shape[1] <= SINGLE_THREAD_WORK else product(left, right)
 
 
 def _hold_out(classes: np.ndarray, share: float, generator: np.random.Generator) -> np.ndarray:

@@ -57,8 +57,9 @@ class Writer:
         self._target, self._grid = target, grid
         self._trouble = f"Cannot write {target.path.name}: is the disk full?"
         self._has_unclassified = target.show_unclassified
+        self._is_large = grid.window.size > _OVERVIEWS_ABOVE
         options = ["TILED=YES", f"BLOCKXSIZE={TILE}", f"BLOCKYSIZE={TILE}", "INTERLEAVE=BAND"]
-        options += ["BIGTIFF=YES" if grid.window.size > _OVERVIEWS_ABOVE else "BIGTIFF=IF_SAFER"]
+        options += ["BIGTIFF=YES" if self._is_large else "BIGTIFF=IF_SAFER"]
         if len(target.names) == 1 and np.dtype(target.dtype).kind != "f":
             options += ["COMPRESS=DEFLATE", "ZLEVEL=1"]
         if target.legend is None:
@@ -99,7 +100,7 @@ class Writer:
 
     def finish(self, monitor: Monitor) -> None:
         with checked(self._trouble):
-            if self._grid.window.size > _OVERVIEWS_ABOVE:
+            if self._is_large:
                 self._write_overviews(monitor)
             if self._target.legend is not None:
                 write_style(self._dataset, self._target.path, self._target.legend, self._has_unclassified)
