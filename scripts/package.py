@@ -8,10 +8,11 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+PACKAGES = ("algorithms", "core", "gui", "rasters", "reports", "workflows")
 SHIPPED = (
     *("LICENSE", "README.md", "metadata.txt", "__init__.py", "api.py", "plugin.py"),
-    *("algorithms/*.py", "core/*.py", "rasters/*.py", "reports/*.py", "reports/templates/*", "icons/*", "models/*"),
-    *("docs/*.md", "docs/images/*"),
+    *(f"{package}/**/*.py" for package in PACKAGES),
+    *("reports/templates/*", "icons/*", "models/*", "docs/*.md", "docs/images/*"),
 )
 
 

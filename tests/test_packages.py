@@ -98,6 +98,8 @@ def test_pip_installs_a_library_that_runs_its_documented_examples_without_qgis(d
             subprocess.run(["git", *command], cwd=copy, check=True, capture_output=True)
     wanted = next(tmp_path.glob("*.whl"), f"git+{copy.as_uri()}")
     python("-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", wanted)
+    installed = {path.relative_to(tmp_path / "site/covermap") for path in (tmp_path / "site/covermap").rglob("*.py")}
+    assert {path.relative_to(copy) for name in package.PACKAGES for path in (copy / name).rglob("*.py")} <= installed
     on_arrays, on_files = examples(headless.ROOT / "docs" / "python.md")[:2]
     for absent, code in (("qgis osgeo", on_arrays), ("qgis", on_files)):
         start = (
