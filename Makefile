@@ -1,5 +1,6 @@
 # Every target sets up what it needs. QGIS=debian or QGIS=conda picks the QGIS; see scripts/with-qgis.
 RUN := scripts/with-qgis
+IN_QGIS := $(wildcard tests/algorithms tests/gui)
 
 .PHONY: demo test lint package docs tour benchmark
 
@@ -8,7 +9,12 @@ demo:
 		$(if $(FIELD),--field "$(FIELD)") $(if $(NAMES),--names "$(NAMES)")
 
 test:
+ifdef ARGS
 	$(RUN) python -m pytest $(ARGS)
+else
+	$(RUN) python -m pytest --without-qgis $(addprefix --ignore=,$(IN_QGIS))
+	$(RUN) python -m pytest $(IN_QGIS)
+endif
 
 lint:
 	$(RUN) scripts/lint

@@ -14,16 +14,16 @@ from typing import Any
 import numpy as np
 
 from .core import limits
-from .core.arrays import chunk_length, spans
 from .core.bands import Bands
-from .core.classifier import Classifier
-from .core.classifier import memberships as _memberships
-from .core.decision_rules import build_rule
+from .core.classify.classifier import Classifier
+from .core.classify.classifier import memberships as _memberships
+from .core.classify.decision_rules import build_rule
+from .core.classify.options import Overlap, Priors, Rule, RuleOptions
 from .core.errors import CovermapError, listed
 from .core.legend import Legend, as_code
 from .core.moments import by_group
 from .core.monitor import Monitor
-from .core.rule_options import Overlap, Priors, Rule, RuleOptions
+from .core.numeric.arrays import chunk_length, chunks
 from .core.signatures import Signature, Signatures
 
 __all__ = [
@@ -55,7 +55,7 @@ def classify(image: np.ndarray, signatures: Signatures, **options: Any) -> np.nd
     """The class code of each pixel, or the legend's `unclassified` or `nodata`. Options are those of `RuleOptions`."""
     (pixels, valid), classifier = _pixels(image, signatures), _classifier(signatures, options)
     codes = np.full(valid.shape, signatures.legend.nodata, signatures.legend.values.dtype)
-    codes[valid] = signatures.legend.values[classifier.labels(pixels if valid.all() else pixels[:, valid])]
+    codes[valid] = signatures.legend.values[classifier.predict(pixels if valid.all() else pixels[:, valid])]
     return codes.reshape(np.shape(image)[1:])
 
 
@@ -63,8 +63,8 @@ def memberships(image: np.ndarray, signatures: Signatures, **options: Any) -> np
     """(classes, ...): each pixel's share in each class, in order of code; NaN where the pixel is not valid."""
     (pixels, valid), classifier = _pixels(image, signatures), _classifier(signatures, options)
     shares, places = np.full((len(signatures.legend), len(valid)), np.nan), np.flatnonzero(valid)
-    for span in spans(len(places), chunk_length(len(shares))):
-        shares[:, places[span]] = _memberships(classifier.scores(pixels[:, places[span]]))
+    for span in chunks(len(places), chunk_length(len(shares))):
+        shares[:, places[span]] = _memberships(classifier.decision_function(pixels[:, places[span]]))
     return shares.reshape(len(shares), *np.shape(image)[1:])
 
 
@@ -72,11 +72,11 @@ def train_from_files(
     image: str | Path, training: str | Path, class_field: str, name_field: str | None = None, layer: str | None = None
 ) -> Signatures:
     """Signatures from a raster file and a file of polygons or points in any CRS."""
-    from .rasters.engine import Engine
-    from .rasters.feature_files import read_features
+    from .rasters.blocks.engine import Engine
     from .rasters.image import Image
-    from .rasters.signatures import extract_signatures
     from .rasters.training import FeatureTraining
+    from .rasters.vectors.feature_files import read_features
+    from .workflows.train.extraction import extract_signatures
 
     opened, engine = Image.open(image), Engine()
     features = read_features(str(training), layer, opened.grid, class_field, name_field)
@@ -95,11 +95,11 @@ def classify_file(
 
     Blocks run on threads, or on `executor`, such as a Dask client's `get_executor()`. `workers` is how many at once.
     """
-    from .rasters.classification import MapOutputs, classify_image, require_choice
-    from .rasters.engine import Engine
+    from .rasters.blocks.engine import Engine
     from .rasters.image import Image
-    from .rasters.signatures import match_signatures
     from .rasters.staging import Staging
+    from .workflows.classify.mapping import MapOutputs, classify_image, require_choice
+    from .workflows.train.extraction import match_signatures
 
     engine = Engine(executor=executor)
     opened, signatures = match_signatures(Image.open(image), signatures, engine.monitor)

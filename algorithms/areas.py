@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 from qgis.core import QgsProcessingOutputNumber
 
-from ..core.arrays import look_up
-from ..core.change import McNemar, change_classes, mcnemar
+from ..core.assess.change import McNemar, change_classes, mcnemar
+from ..core.assess.reference_points import post_stratified
 from ..core.errors import CovermapError
 from ..core.legend import Legend
-from ..core.matching import regroup, unite
-from ..core.reference_points import post_stratified
-from ..rasters.class_map import ClassMap
-from ..rasters.crosstab import CrossTable, cross_tabulate, survey
-from ..rasters.engine import Engine
+from ..core.matching import match_legends, regroup
+from ..core.numeric.arrays import look_up
+from ..rasters.blocks.engine import Engine
 from ..rasters.grid import Window
-from ..rasters.ground import Ground
+from ..rasters.maps.class_map import ClassMap
+from ..rasters.maps.crosstab import CrossTable, cross_tabulate, measure_areas
+from ..rasters.pixel_area import PixelArea
 from ..rasters.writer import Target
 from ..reports.areas import areas_page, comparison_page
 from . import parameters as p
@@ -48,18 +48,21 @@ class Areas(Algorithm):
 
     def execute(self, job: Job) -> None:
         output, write, class_map = FeatureOutput(job, "OUTPUT"), job.reporter(), job.class_map()
-        found = survey(class_map, job.engine)
-        entries, ground = found.census.legend.rows(found.census.counts[-2] > 0), found.ground
-        pixels, areas = found.census.counts[: len(entries)], found.areas[: len(entries)]
-        job.monitor.info(ground.method)
+        found = measure_areas(class_map, job.engine)
+        entries, pixel_area = found.class_counts.legend.rows(found.class_counts.counts[-2] > 0), found.pixel_area
+        pixels, areas = found.class_counts.counts[: len(entries)], found.areas[: len(entries)]
+        job.monitor.info(pixel_area.method)
         columns = {"code": int, "name": str, "pixels": "long", "hectares": float, "share": float}
         rows = [
-            [entry.code, entry.name, count, area if ground.unit == "ha" else None, float(area / areas.sum())]
+            [entry.code, entry.name, count, area if pixel_area.unit == "ha" else None, float(area / areas.sum())]
             for entry, count, area in zip(entries, pixels.tolist(), areas.tolist())
         ]
         output.write(make_fields(columns), ((None, row) for row in rows))
         figures = {"classes": [dict(zip(columns, row)) for row in rows]}
-        write(lambda: areas_page(class_map.image.name, entries, pixels, areas, ground.unit, ground.method), figures)
+        write(
+            lambda: areas_page(class_map.image.name, entries, pixels, areas, pixel_area.unit, pixel_area.method),
+            figures,
+        )
 
 
 class Compare(Algorithm):
@@ -88,10 +91,10 @@ class Compare(Algorithm):
         output, change, write = FeatureOutput(job, "OUTPUT"), job.optional_raster_output("CHANGE"), job.reporter()
         first, second = job.class_map(), job.class_map("OTHER")
         second = second.named_like(first) if job.choice("MATCH", (False, True)) else second
-        names, ground = [first.image.name, second.image.name], Ground.of(first.grid)
+        names, pixel_area = [first.image.name, second.image.name], PixelArea.from_grid(first.grid)
         names = names if names[0] != names[1] else ["the first map", "the second map"]
-        crossed = cross_tabulate(first, second, job.engine.part(0, 0.4), ground)
-        legend, moves = unite([crossed.first.legend, crossed.second.legend], names, job.monitor)
+        crossed = cross_tabulate(first, second, job.engine.part(0, 0.4), pixel_area)
+        legend, moves = match_legends([crossed.first.legend, crossed.second.legend], names, job.monitor)
         counts, areas = (
             regroup(table, moves[0], moves[1], len(legend) + 2)[:-1, :-1] for table in (crossed.counts, crossed.areas)
         )
@@ -111,7 +114,7 @@ class Compare(Algorithm):
                 entries[j].name,
                 int(codes[i, j]),
                 int(counts[i, j]),
-                float(areas[i, j]) if ground.unit == "ha" else None,
+                float(areas[i, j]) if pixel_area.unit == "ha" else None,
                 float(areas[i, j] / total),
             ]
             for i, j in job.monitor.each(zip(*np.nonzero(counts)))
@@ -122,7 +125,7 @@ class Compare(Algorithm):
             "transitions": [dict(zip(keys, row)) for row in job.monitor.each(rows)],
             "mcnemar": test and asdict(test),
         }
-        write(lambda: comparison_page(names, legend, areas, ground.unit, ground.method, test), figures)
+        write(lambda: comparison_page(names, legend, areas, pixel_area.unit, pixel_area.method, test), figures)
         job.results["P_VALUE"] = test and test.p_value
 
 

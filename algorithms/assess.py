@@ -8,15 +8,15 @@ from dataclasses import replace
 import numpy as np
 from qgis.core import QgsProcessingFeatureSource, QgsProcessingOutputNumber, QgsWkbTypes
 
-from ..core.accuracy import Assessment, assess_counts, stratum_names
+from ..core.assess.accuracy import Assessment, assess_counts, stratum_names
+from ..core.assess.reference_points import assess_points
+from ..core.assess.sample_design import SampleDesign
 from ..core.errors import CovermapError
-from ..core.matching import match_labels, regroup, unite
-from ..core.reference_points import assess_points
-from ..core.sample_design import SampleDesign
-from ..rasters.class_map import ClassMap
-from ..rasters.crosstab import cross_tabulate, survey, under_training
-from ..rasters.ground import Ground
-from ..rasters.training import Feature, FeatureTraining
+from ..core.matching import match_labels, match_legends, regroup
+from ..rasters.maps.class_map import ClassMap
+from ..rasters.maps.crosstab import cross_tabulate, measure_areas, under_training
+from ..rasters.pixel_area import PixelArea
+from ..rasters.training import FeatureTraining, LabelledFeature
 from ..reports.accuracy import Sources, accuracy_figures, accuracy_page
 from ..reports.page import percent
 from . import parameters as p
@@ -123,7 +123,7 @@ def _against_points(job: Job, class_map: ClassMap, source: QgsProcessingFeatureS
 def _design_of_raster(job: Job, class_map: ClassMap, points: ReferencePoints) -> SampleDesign:
     """The strata's sizes are their pixels on the map."""
     strata = job.class_map("STRATA").on(class_map.grid)
-    crossed, at_points = cross_tabulate(class_map, strata, job.engine), survey(strata, job.engine, points.pixels)
+    crossed, at_points = cross_tabulate(class_map, strata, job.engine), measure_areas(strata, job.engine, points.pixels)
     sizes = crossed.counts[:-1].sum(axis=0)
     present, names = np.flatnonzero(sizes[:-1]), stratum_names(crossed.second.legend)
     stratum = np.full(len(points.columns), -1)
@@ -134,8 +134,11 @@ def _design_of_raster(job: Job, class_map: ClassMap, points: ReferencePoints) ->
 
 
 def _against_polygons(job: Job, class_map: ClassMap, source: QgsProcessingFeatureSource) -> tuple[Assessment, Sources]:
-    surveyed, column = survey(class_map, job.engine.part(0, 0.5)), field_index(source, job.text("REFERENCE_FIELD"))
-    own = surveyed.census.legend
+    surveyed, column = (
+        measure_areas(class_map, job.engine.part(0, 0.5)),
+        field_index(source, job.text("REFERENCE_FIELD")),
+    )
+    own = surveyed.class_counts.legend
     placed = [
         (feature.id(), wkb_of(geometry), plain(feature.attribute(column)))
         for feature, geometry in job.placed(source, class_map.grid)
@@ -143,32 +146,32 @@ def _against_polygons(job: Job, class_map: ClassMap, source: QgsProcessingFeatur
     legend, moved, columns = match_labels(own, [label for _, _, label in placed], job.monitor)
     report_unmatched(own, legend, moved, columns, job.monitor)
     features = [
-        Feature(number, wkb, *((legend[i].code, legend[i].name) if i >= 0 else (None,)))
+        LabelledFeature(number, wkb, *((legend[i].code, legend[i].name) if i >= 0 else (None,)))
         for (number, wkb, _), i in zip(placed, columns)
     ]
     reference = FeatureTraining(features, class_map.grid, job.monitor, role="reference")
-    counts = under_training(surveyed.census, reference, job.engine.part(0.5, 1))
+    counts = under_training(surveyed.class_counts, reference, job.engine.part(0.5, 1))
     counts = regroup(counts, moved[:-1], np.searchsorted(legend.codes, reference.legend.codes), len(legend) + 1)
     result = assess_counts(
-        legend, counts, np.bincount(moved, surveyed.areas, len(legend) + 2)[:-1], surveyed.ground.unit, job.monitor
+        legend, counts, np.bincount(moved, surveyed.areas, len(legend) + 2)[:-1], surveyed.pixel_area.unit, job.monitor
     )
-    return result, Sources(class_map.image.name, source.sourceName(), "pixels", "", surveyed.ground.method, {})
+    return result, Sources(class_map.image.name, source.sourceName(), "pixels", "", surveyed.pixel_area.method, {})
 
 
 def _against_raster(job: Job, class_map: ClassMap) -> tuple[Assessment, Sources]:
-    reference, ground = job.class_map("REFERENCE_RASTER"), Ground.of(class_map.grid)
+    reference, pixel_area = job.class_map("REFERENCE_RASTER"), PixelArea.from_grid(class_map.grid)
     crossed = cross_tabulate(
         class_map,
         reference.named_like(class_map) if job.choice("MATCH", (False, True)) else reference,
         job.engine,
-        ground,
+        pixel_area,
     )
     own, theirs, counts = crossed.first.legend, crossed.second.legend, crossed.counts
     if theirs.codes[:1] == [0] and not theirs[0].is_named and 0 not in own.codes:
         job.monitor.info("The map has no class 0, so the reference's zeros count as unlabelled.")
         theirs, counts = replace(theirs, classes=theirs.classes[1:]), counts[:, 1:]
     names = [class_map.image.name, reference.image.name]
-    legend, (moved, columns) = unite([own, theirs], names, job.monitor)
+    legend, (moved, columns) = match_legends([own, theirs], names, job.monitor)
     counts = regroup(counts, moved, columns, len(legend) + 2)
     if not counts[:-1, :-2].any():
         raise CovermapError(f"{names[1]} has no labelled cell on {names[0]}.")
@@ -179,7 +182,7 @@ def _against_raster(job: Job, class_map: ClassMap) -> tuple[Assessment, Sources]
         legend,
         counts[:-1, :-1],
         np.bincount(moved, crossed.areas.sum(axis=1), len(legend) + 2)[:-1],
-        ground.unit,
+        pixel_area.unit,
         job.monitor,
     )
-    return result, Sources(names[0], names[1], "pixels", "", ground.method, left_out)
+    return result, Sources(names[0], names[1], "pixels", "", pixel_area.method, left_out)

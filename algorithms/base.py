@@ -22,8 +22,8 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import CovermapError
 from ..core.monitor import Monitor
-from ..rasters.cluster import on_cluster
-from ..rasters.engine import Engine
+from ..rasters.blocks.dask_engine import on_dask
+from ..rasters.blocks.engine import Engine
 from ..rasters.gdal_calls import SMALL_CACHE
 from ..rasters.staging import Staging
 from . import settings
@@ -110,7 +110,7 @@ class Algorithm(QgsProcessingAlgorithm):
             with ExitStack() as stack:
                 staging = stack.enter_context(Staging())
                 if address := settings.scheduler_address():
-                    engine = stack.enter_context(on_cluster(engine, address))
+                    engine = stack.enter_context(on_dask(engine, address))
                 job = Job(self, parameters, context, engine, staging)
                 self.execute(job)
                 engine.monitor.progress(1)

@@ -9,19 +9,19 @@ from typing import ClassVar
 import numpy as np
 
 from ..core import limits
-from ..core.clusters import Clusters, number_curve
+from ..core.cluster.clusters import Clusters, elbow_curve
+from ..core.cluster.fuzzy import fuzzy_c_means
+from ..core.cluster.isodata import IsodataLimits, isodata
+from ..core.cluster.kmeans import Fit, Pixels, Sampled, Stopping, best_start, diagonal_centres, kmeans
 from ..core.errors import CovermapError
-from ..core.fuzzy import fuzzy_c_means
-from ..core.isodata import IsodataLimits, isodata
-from ..core.kmeans import Fit, Pixels, Sampled, Stopping, best_start, diagonal_centres, kmeans
 from ..core.monitor import SILENT, Monitor
-from ..core.separability import separability
 from ..core.signatures import Signatures
-from ..rasters.class_map import ClassMap
-from ..rasters.classification import MapOutputs, classify_image
-from ..rasters.pixel_sample import WholeImage, sample_pixels
-from ..rasters.signatures import match_signatures
+from ..core.training.separability import separability
+from ..rasters.maps.class_map import ClassMap
 from ..reports.clusters import ClusterRun, cluster_figures, cluster_page, why_stopped
+from ..workflows.classify.mapping import MapOutputs, classify_image
+from ..workflows.cluster.pixel_sample import WholeImage, sample_pixels
+from ..workflows.train.extraction import match_signatures
 from . import parameters as p
 from .base import Algorithm, Group
 from .job import Job
@@ -50,7 +50,7 @@ class _Fitting:
 class _Clustering(Algorithm):
     STARTS: ClassVar[tuple[str, ...]] = (_SPREAD, _DIAGONAL)
     COUNT: ClassVar[str] = "Number of clusters"
-    MOST_ITERATIONS: ClassVar[int] = 50
+    MAX_ITERATIONS: ClassVar[int] = 50
 
     def own_parameters(self) -> Iterator[p.Parameter]:
         yield from ()
@@ -75,7 +75,7 @@ class _Clustering(Algorithm):
             "ITERATIONS",
             "Most iterations",
             "It stops here even if it has not converged.",
-            self.MOST_ITERATIONS,
+            self.MAX_ITERATIONS,
             1,
             10_000,
         )
@@ -130,7 +130,7 @@ class _Clustering(Algorithm):
         if job.has("SIGNATURES"):
             image, start = match_signatures(image, Signatures.load(job.file("SIGNATURES")), job.monitor)
         size, seed = job.integer("SAMPLE_SIZE"), job.integer("SEED")
-        limits.at_most(
+        limits.require_at_most(
             min(size, image.grid.window.size) * len(image.used),
             _SAMPLE_VALUES,
             "values in the sample",
@@ -146,7 +146,7 @@ class _Clustering(Algorithm):
         )
         stopping = Stopping(job.number("CONVERGENCE") / 100, job.integer("ITERATIONS"))
         fit, settings = self.fit(_Fitting(job, pixels, start, stopping, job.monitor.part(0.15, 0.4)))
-        clusters = Clusters.of(fit, pixels, image.bands, start, job.monitor)
+        clusters = Clusters.from_fit(fit, pixels, image.bands, start, job.monitor)
         job.monitor.info(f"{len(clusters.centres)} clusters. {why_stopped(fit, stopping)} {settings}")
         if start is None and len(clusters.centres) < len(fit.centres):
             job.monitor.warn(
@@ -158,9 +158,9 @@ class _Clustering(Algorithm):
             image, clusters.classifier(job.optional_number("FUZZINESS")), outputs, job.engine.part(0.4, 0.95)
         )
         if job.has("REPORT") or job.has("RESULTS"):
-            sizes = ClassMap.open(outputs.classes).census(job.engine.part(0.95, 1)).counts[:-2]
+            sizes = ClassMap.open(outputs.classes).count_classes(job.engine.part(0.95, 1)).counts[:-2]
             counts = np.unique(np.linspace(2, max(2 * job.integer("CLUSTERS"), 12), 24).astype(int)).tolist()
-            curve = number_curve(pixels, counts, np.random.default_rng(seed), job.monitor) if job.flag("CURVE") else []
+            curve = elbow_curve(pixels, counts, np.random.default_rng(seed), job.monitor) if job.flag("CURVE") else []
             whole = clusters.signatures.whole_classes()
             apart = separability(whole, SILENT).jeffries_matusita if len(whole.members) > 1 else np.zeros((1, 1))
             run = ClusterRun(self.TITLE, image.name, fit, stopping, clusters, sizes, apart, curve, settings)
@@ -241,7 +241,7 @@ class FuzzyCMeans(_Clustering):
 
     ID, TITLE, GROUP = "fuzzycmeans", "Fuzzy c-means clustering", Group.CLUSTER
     TAGS = "unsupervised,soft,fcm,membership"
-    MOST_ITERATIONS = 200
+    MAX_ITERATIONS = 200
 
     def own_parameters(self) -> Iterator[p.Parameter]:
         yield p.number(

@@ -10,9 +10,10 @@ from qgis.core import QgsProcessing, QgsProcessingParameterMultipleLayers
 from qgis.PyQt.QtGui import QColor
 
 from ..core.errors import CovermapError, listed
-from ..core.signature_edits import Match, combine, delete, merge, relabel
 from ..core.signatures import Signatures
 from ..core.tables import Row
+from ..core.training.options import SignatureMatch
+from ..core.training.signature_edits import combine, delete, merge, relabel
 from . import parameters as p
 from .base import Algorithm, Group
 from .feature_output import FeatureOutput, make_fields
@@ -62,7 +63,7 @@ class EditSignatures(Algorithm):
                 "MATCH",
                 "Classes of several files that are one",
                 "By name, classes without names go by their codes. Keep clusters apart: their numbers mean nothing.",
-                Match,
+                SignatureMatch,
             ),
             p.flag(
                 "KEEP_SUBCLASSES",
@@ -76,7 +77,7 @@ class EditSignatures(Algorithm):
 
     def execute(self, job: Job) -> None:
         output, table, apart = job.file_output("OUTPUT"), FeatureOutput(job, "TABLE"), job.flag("KEEP_SUBCLASSES")
-        signatures = combine(_read_files(job), job.choice("MATCH", Match), apart, job.monitor)
+        signatures = combine(_read_files(job), job.choice("MATCH", SignatureMatch), apart, job.monitor)
         for name, edit in (
             ("DELETE", delete),
             ("MERGE", lambda found, rows: merge(found, rows, apart)),

@@ -21,12 +21,12 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ..core.evaluation import NO_PIXELS, Evaluation, FeatureScore
-from ..core.field_scores import Verdict
-from ..core.findings import findings_of
+from ..core.training.area_scores import Verdict
+from ..core.training.evaluation import NO_PIXELS, Evaluation, FeatureScore
 from ..rasters.grid import Grid
-from ..rasters.training_survey import survey_training
 from ..reports.evaluation import evaluation_page
+from ..reports.findings import list_findings
+from ..workflows.train.survey import survey_training
 from . import parameters as p
 from .base import Algorithm, Group
 from .feature_output import FeatureOutput, make_fields
@@ -87,8 +87,8 @@ class Evaluate(Algorithm):
         warnings = job.record_warnings()
         survey = survey_training(image, read_training(job, image.grid, originals), job.engine.part(0, 0.2), seed)
         left_out = list(warnings)
-        evaluation = Evaluation.of(survey, seed, job.monitor.part(0.2, 0.9))
-        findings = findings_of(evaluation)
+        evaluation = Evaluation.from_survey(survey, seed, job.monitor.part(0.2, 0.9))
+        findings = list_findings(evaluation)
         for finding in findings:
             (job.monitor.warn if finding.serious else job.monitor.info)(finding.text)
         if best := evaluation.validation.best:

@@ -20,8 +20,8 @@ from qgis.core import (
 )
 
 from ..core.errors import CovermapError, listed
-from ..rasters.feature_files import geopackage_contents
 from ..rasters.gdal_calls import checked
+from ..rasters.vectors.feature_files import geopackage_contents
 from .job import Job
 from .layers import table_of
 from .styling import Style

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from enum import Enum
 
 from ..core import limits
+from ..core.classify.fusion import MAX_MAPS
+from ..core.classify.options import Ties
 from ..core.errors import CovermapError
-from ..core.fusion import MOST_MAPS, Ties
-from ..rasters.class_map import ClassMap
-from ..rasters.fusion import FusionOutputs, fuse_by_cluster, fuse_by_vote, fuse_memberships
-from ..rasters.training import Feature, FeatureTraining, RasterTraining, Training
+from ..rasters.maps.class_map import ClassMap
+from ..rasters.training import FeatureTraining, LabelledFeature, RasterTraining, Training
+from ..workflows.classify.fusion import FusionOutputs, fuse_by_cluster, fuse_by_vote, fuse_memberships
 from . import parameters as p
 from .base import Algorithm, Group
 from .job import Job
@@ -83,7 +84,7 @@ class Fuse(Algorithm):
         for name, owner in _OWNERS.items():
             if job.has(name) and method is not owner:
                 raise CovermapError(f"{job.label(name)} is for the method '{owner.value}'. Choose that, or clear it.")
-        limits.at_most(len(layers), MOST_MAPS, "maps", "Fuse them in groups.")
+        limits.require_at_most(len(layers), MAX_MAPS, "maps", "Fuse them in groups.")
         if len(layers) < (1 if method is Method.CLUSTERS else 2):
             raise CovermapError(f"{job.label('INPUTS')} has {len(layers)}, which is too few to fuse. Add another.")
         outputs = FusionOutputs(job.raster_output(), *map(job.optional_raster_output, ("AGREEMENT", "MEMBERSHIP")))
@@ -112,5 +113,5 @@ def _read_reference(job: Job, first: ClassMap, by_code: bool) -> Training:
     source = job.source("REFERENCE")
     column = field_index(source, job.text("REFERENCE_FIELD"))
     placed = job.placed(source, grid)
-    features = [Feature(own.id(), wkb_of(geometry), plain(own.attribute(column))) for own, geometry in placed]
+    features = [LabelledFeature(own.id(), wkb_of(geometry), plain(own.attribute(column))) for own, geometry in placed]
     return FeatureTraining(features, grid, job.monitor, role="reference")

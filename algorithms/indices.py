@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..core.band_roles import Role, Sensor, find_roles
 from ..core.errors import CovermapError
-from ..core.indices import STANDARD, Index, computable, listed_index, standard_index
+from ..core.features.band_roles import find_roles
+from ..core.features.indices import STANDARD, Index, computable, listed_index, standard_index
+from ..core.features.options import Role, Sensor
 from ..rasters.image import Image
-from ..rasters.indices import bright_value, write_indices
+from ..workflows.prepare.indices import bright_value, write_indices
 from . import parameters as p
 from .base import Algorithm, Group
 from .job import Job

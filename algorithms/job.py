@@ -22,13 +22,13 @@ from qgis.core import (
 from ..core import documents, limits
 from ..core.errors import CovermapError
 from ..core.tables import Row, rows_of_cells
-from ..rasters.class_map import ClassMap
-from ..rasters.engine import Engine
+from ..rasters.blocks.engine import Engine
 from ..rasters.gdal_calls import SMALL_CACHE
 from ..rasters.grid import Grid
 from ..rasters.image import Image
-from ..rasters.shapes import Area, Shape
+from ..rasters.maps.class_map import ClassMap
 from ..rasters.staging import Staging
+from ..rasters.vectors.shapes import Area, Shape
 from . import layers
 from .styling import Style, show_legend
 
@@ -178,7 +178,7 @@ class Job:
         if (layer := self.vector_layer(name)) is not None:
             self.staging.protect([layers.file_of(layer)])
             self.vector_inputs.append(layer)
-        limits.at_most(
+        limits.require_at_most(
             source.featureCount(), limits.FEATURES, f"features in '{source.sourceName()}'", "Use a part of them."
         )
         return source

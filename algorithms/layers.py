@@ -28,9 +28,9 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt
 from ..core.errors import CovermapError, listed
 from ..core.legend import as_code, as_number, name_key
 from ..core.monitor import Monitor
-from ..rasters.class_map import ClassMap
 from ..rasters.grid import Grid
 from ..rasters.image import Image, Ranges
+from ..rasters.maps.class_map import ClassMap
 
 
 def image_of(layer: QgsRasterLayer, fill: bool = True) -> Image:

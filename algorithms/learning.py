@@ -9,22 +9,23 @@ import numpy as np
 
 from ..core import limits
 from ..core.bands import match_bands
+from ..core.classify.learners import fit_model, require_scikit_learn
+from ..core.classify.network import Network
+from ..core.classify.network_training import layer_sizes, train_network
+from ..core.classify.options import ModelOptions, ModelType, NetworkOptions
 from ..core.errors import CovermapError, listed
-from ..core.learners import Model, ModelOptions, fit_model, require_scikit_learn
 from ..core.legend import Legend
-from ..core.network import Network
-from ..core.network_training import NetworkOptions, layer_sizes, train_network
-from ..rasters.classification import require_same_units
 from ..rasters.image import Image
 from ..rasters.training import Samples
 from ..reports import learning as reports
+from ..workflows.classify.mapping import require_same_units
 from . import parameters as p
 from .base import Algorithm, Group
 from .job import Job
 from .mapping import Mapping, mapping_parameters
 from .training_input import read_training, training_parameters
 
-_MOST_VALUES = 100_000_000  # pixels times bands, which are all held while learning
+_MAX_VALUES = 100_000_000  # pixels times bands, which are all held while learning
 
 
 def _sample_parameters() -> tuple[p.Parameter, ...]:
@@ -50,7 +51,7 @@ def _read_samples(job: Job, image: Image) -> tuple[Legend, Samples]:
         )
     samples = training.sample(image, job.engine.part(0, 0.05), job.integer("MAX_PIXELS"), job.integer("SEED"))
     remedy = f"Choose fewer bands, or lower {job.label('MAX_PIXELS')}."
-    limits.at_most(samples.pixels.size, _MOST_VALUES, "training values (pixels times bands)", remedy)
+    limits.require_at_most(samples.pixels.size, _MAX_VALUES, "training values (pixels times bands)", remedy)
     if (samples.pixels.min(axis=1) == samples.pixels.max(axis=1)).all():
         raise CovermapError("All the training pixels have the same values, so nothing tells the classes apart.")
     return training.legend, samples
@@ -150,7 +151,7 @@ class MachineLearning(Algorithm):
     def define(self) -> Iterator[p.Parameter]:
         usual = ModelOptions()
         yield from (p.image_input(), *training_parameters())
-        yield p.choice("MODEL", "Model", "The random forest suits most work.", Model)
+        yield p.choice("MODEL", "Model", "The random forest suits most work.", ModelType)
         yield from p.advanced(
             p.integer("TREES", "Trees", "In the forest, or for each class in boosting.", usual.trees, 1, 2000),
             p.integer(
@@ -176,7 +177,7 @@ class MachineLearning(Algorithm):
         require_scikit_learn()
         mapping, report, image = Mapping(job), job.reporter(), job.image()
         options = ModelOptions(
-            model=job.choice("MODEL", Model),
+            model=job.choice("MODEL", ModelType),
             trees=job.integer("TREES"),
             depth=job.integer("MAX_DEPTH") if job.has("MAX_DEPTH") else None,
             learning_rate=job.number("LEARNING_RATE"),

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..core.classifier import Classifier
-from ..core.context import DEFAULT_STRENGTH
-from ..rasters.classification import MapOutputs, classify_image, require_choice
-from ..rasters.engine import Engine
+from ..core.classify.classifier import Classifier
+from ..core.classify.options import DEFAULT_STRENGTH
+from ..rasters.blocks.engine import Engine
 from ..rasters.image import Image
+from ..workflows.classify.mapping import MapOutputs, classify_image, require_choice
 from . import parameters as p
 from .job import Job
 

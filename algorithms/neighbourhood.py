@@ -5,11 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from ..core import cleanup, texture
 from ..core.errors import CovermapError
-from ..rasters.cleanup import clean_map
-from ..rasters.ground import Ground
-from ..rasters.texture import write_texture
+from ..core.features import texture
+from ..core.features.options import MAX_LEVELS, MAX_WINDOW, TextureMeasure
+from ..core.refine import cleanup
+from ..core.refine.options import MAX_MAJORITY_WINDOW
+from ..rasters.pixel_area import PixelArea
+from ..workflows.prepare.texture import write_texture
+from ..workflows.refine.cleanup import clean_map
 from . import parameters as p
 from .base import Algorithm, Group
 from .job import Job
@@ -38,12 +41,12 @@ class Texture(Algorithm):
     def define(self) -> Iterator[p.Parameter]:
         yield p.image_input()
         yield p.band("BANDS", "Bands to measure", "Each gets its own measures. With none, their mean does.", many=True)
-        every = range(len(texture.Measure))
-        yield p.choices("MEASURES", "Measures", "Each becomes a band.", texture.Measure, every)
-        yield p.integer("WINDOW", "Window, in pixels", "The odd width of the square.", 5, 3, texture.MOST_WINDOW)
+        every = range(len(TextureMeasure))
+        yield p.choices("MEASURES", "Measures", "Each becomes a band.", TextureMeasure, every)
+        yield p.integer("WINDOW", "Window, in pixels", "The odd width of the square.", 5, 3, MAX_WINDOW)
         ends = "of the grey levels. Unset, it is the {} percentile. Set it to compare textures between images."
         yield from p.advanced(
-            p.integer("LEVELS", "Grey levels", "How many steps the values are cut into.", 32, 2, texture.MOST_LEVELS),
+            p.integer("LEVELS", "Grey levels", "How many steps the values are cut into.", 32, 2, MAX_LEVELS),
             p.number("MINIMUM", "Lowest value", "The bottom " + ends.format("1st"), None, -1e30, 1e30),
             p.number("MAXIMUM", "Highest value", "The top " + ends.format("99th"), None, -1e30, 1e30),
             p.integer("DISTANCE", "Distance", "Rows or columns between the pixels of a pair.", 1, 1),
@@ -54,7 +57,7 @@ class Texture(Algorithm):
         yield p.raster_output("OUTPUT", "Image with texture", "A floating-point GeoTIFF, with NaN for nodata.")
 
     def execute(self, job: Job) -> None:
-        output, measures = job.raster_output(), tuple(dict.fromkeys(job.choices("MEASURES", texture.Measure)))
+        output, measures = job.raster_output(), tuple(dict.fromkeys(job.choices("MEASURES", TextureMeasure)))
         sizes = job.integer("WINDOW"), job.integer("LEVELS"), job.integer("DISTANCE")
         wanted = texture.Texture(measures, *sizes, job.choice("DIRECTION", texture.DIRECTIONS.values()))
         low, high = job.optional_number("MINIMUM"), job.optional_number("MAXIMUM")
@@ -75,7 +78,7 @@ class Cleanup(Algorithm):
     def define(self) -> Iterator[p.Parameter]:
         yield p.map_input()
         yield p.integer(
-            "WINDOW", "Majority window, in pixels", "An odd width; 1 for no majority filter.", 3, 1, cleanup.MOST_WINDOW
+            "WINDOW", "Majority window, in pixels", "An odd width; 1 for no majority filter.", 3, 1, MAX_MAJORITY_WINDOW
         )
         yield p.number("MIN_SIZE", "Minimum mapping unit", "Smaller patches go. At 0, all stay.", 0, most=1e12)
         yield p.choice("UNIT", "Measured in", "Hectares are rounded up to whole pixels.", ["Pixels", "Hectares"])
@@ -88,10 +91,10 @@ class Cleanup(Algorithm):
     def execute(self, job: Job) -> None:
         output, class_map, least = job.raster_output(), job.class_map(), job.number("MIN_SIZE")
         if least and job.choice("UNIT", (False, True)):
-            ground = Ground.of(class_map.grid)
-            if ground.unit != "ha":
+            pixel_area = PixelArea.from_grid(class_map.grid)
+            if pixel_area.unit != "ha":
                 raise CovermapError(f"{class_map.image.name} has no CRS, and so no hectares. Give the unit in pixels.")
-            least = cleanup.whole_pixels(least / ground.nominal)
+            least = cleanup.whole_pixels(least / pixel_area.nominal)
             job.monitor.info(f"The minimum mapping unit is {least:,} pixels.")
         size, diagonal = job.integer("WINDOW"), read_diagonal(job)
         clean_map(class_map, output, job.engine, size, math.ceil(least), diagonal, job.flag("FILL"))

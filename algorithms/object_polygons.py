@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 from qgis.core import QgsFillSymbol, QgsGeometry, QgsVectorLayer, QgsWkbTypes
 
-from ..core.arrays import spans
 from ..core.legend import UNCLASSIFIED_NAME
-from ..rasters import object_classes as oc
-from ..rasters.engine import Engine
-from ..rasters.ground import Ground
+from ..core.numeric.arrays import chunks
+from ..rasters.blocks.engine import Engine
 from ..rasters.image import Image
-from ..rasters.objects import Objects
-from ..rasters.outlines import outlines
+from ..rasters.maps.objects import Objects
+from ..rasters.maps.outlines import outlines
+from ..rasters.pixel_area import PixelArea
+from ..workflows.objects import object_classes as oc
 from . import parameters as p
 from .feature_output import FeatureOutput, make_fields
 from .layers import crs_of
@@ -50,8 +50,10 @@ def write_polygons(
     engine: Engine,
 ) -> None:
     regions, numbers = objects.regions, image.bands.numbers
-    ground, middle = Ground.of(image.grid), (regions.box[:, :2] - regions.box[:, 2:] - 1).T / 2
-    hectares = np.concatenate([ground.at(*middle[:, span]) for span in spans(len(regions), 1 << 16)]) * regions.count
+    pixel_area, middle = PixelArea.from_grid(image.grid), (regions.box[:, :2] - regions.box[:, 2:] - 1).T / 2
+    hectares = (
+        np.concatenate([pixel_area.at(*middle[:, span]) for span in chunks(len(regions), 1 << 16)]) * regions.count
+    )
     figures = np.column_stack(
         [hectares, regions.perimeter, regions.compactness, regions.smoothness, regions.mean, regions.deviation]
     )
@@ -63,7 +65,7 @@ def write_polygons(
             geometry, (area, *rest) = QgsGeometry(), figures[place].tolist()
             geometry.fromWkb(wkb)
             first = [int(objects.ids[place]), *(values[place] for _, values in more.values())]
-            yield geometry, [*first, int(regions.count[place]), area if ground.unit == "ha" else None, *rest]
+            yield geometry, [*first, int(regions.count[place]), area if pixel_area.unit == "ha" else None, *rest]
 
     fields = make_fields({**kinds, **dict.fromkeys(names, float)})
     with closing(outlines(image, segments, objects, folder, engine)) as shapes:

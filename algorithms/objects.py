@@ -6,16 +6,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..core.decision_rules import build_rule
+from ..core.classify.decision_rules import build_rule
 from ..core.errors import CovermapError
 from ..core.legend import as_number
-from ..core.object_features import Extra
-from ..rasters import object_classes as oc
-from ..rasters.engine import Engine
+from ..core.objects.options import ObjectFeature
+from ..rasters.blocks.engine import Engine
 from ..rasters.image import Image
-from ..rasters.objects import measure_objects, segments_on
-from ..rasters.segmentation import SegmentOptions, segment_image
-from ..rasters.signatures import extract_signatures
+from ..rasters.maps.objects import measure_objects, segments_on
+from ..workflows.objects import object_classes as oc
+from ..workflows.objects.segment import SegmentOptions, segment_image
+from ..workflows.train.extraction import extract_signatures
 from . import parameters as p
 from .base import Algorithm, Group
 from .feature_output import FeatureOutput
@@ -101,7 +101,7 @@ class ClassifyObjects(Algorithm):
                 "Further features",
                 "Used besides the band means, so choosing any sets the method to the object's features. They need "
                 "training in many objects: ten a class for each feature.",
-                Extra,
+                ObjectFeature,
             ),
             p.raster("CLASS_MAP", "Pixel classification, instead of training", "Its pixels vote in each object.", True),
         )
@@ -111,7 +111,7 @@ class ClassifyObjects(Algorithm):
     def execute(self, job: Job) -> None:
         output, polygons, image = job.raster_output(), FeatureOutput(job, "POLYGONS"), job.image()
         segments = segments_on(image, job.open_image(job.raster_layer("SEGMENTS")))
-        extras = job.choices("FEATURES", Extra)
+        extras = job.choices("FEATURES", ObjectFeature)
         engine = job.engine.part(0, 0.4 if polygons.wanted else 1)
         by_features, objects = job.choice("METHOD", (False, True)) or bool(extras), None
         if by_features and job.has("CLASS_MAP"):
@@ -145,8 +145,8 @@ def _vote(job: Job, image: Image, segments: Image, engine: Engine) -> oc.ObjectC
     elif job.has("TRAINING") or job.has("TRAINING_RASTER"):
         raise CovermapError(f"Give either training or {job.label('CLASS_MAP')}, and not both.")
     else:
-        census = job.class_map("CLASS_MAP").on(image.grid).census(engine.part(0, 0.1))
-        legend, voter = census.legend, oc.map_voter(census)
+        class_counts = job.class_map("CLASS_MAP").on(image.grid).count_classes(engine.part(0, 0.1))
+        legend, voter = class_counts.legend, oc.map_voter(class_counts)
     return oc.classify_by_vote(image, segments, legend, voter, engine.part(0.1, 1))
 
 

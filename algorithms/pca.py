@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..core.components import Components, Matrix
 from ..core.errors import CovermapError, listed
-from ..rasters.components import image_moments, write_components
+from ..core.features.components import Components
+from ..core.features.options import Matrix
 from ..reports.components import components_page
+from ..workflows.prepare.pca import image_moments, write_components
 from . import parameters as p
 from .base import Algorithm, Group
 from .job import Job
@@ -55,7 +56,9 @@ class PrincipalComponents(Algorithm):
                 f"{job.label('COMPONENTS')} is {kept}, and {len(image.used)} bands give {len(image.used)} at most. "
                 "Lower it or leave it unset."
             )
-        components = Components.of(image_moments(image, job.engine.part(0, 0.3)), job.choice("MATRIX", Matrix))
+        components = Components.from_moments(
+            image_moments(image, job.engine.part(0, 0.3)), job.choice("MATRIX", Matrix)
+        )
         if job.has("VARIANCE"):
             kept = min(kept, components.enough_for(job.number("VARIANCE") / 100))
         shares = components.shares[:kept]

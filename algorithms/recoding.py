@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..core.anderson import Source, to_anderson
 from ..core.errors import CovermapError, listed
 from ..core.legend import UNCLASSIFIED_NAME
-from ..core.recoding import ClusterLabel, NoClass, Recoding, Unlisted, label_by_majority, recode_by_table
-from ..rasters.crosstab import under_training
-from ..rasters.recoding import write_recoded
+from ..core.refine.anderson import to_anderson
+from ..core.refine.options import AndersonSource, Unlisted
+from ..core.refine.recoding import ClusterLabel, NoClass, Recoding, label_by_majority, recode_by_table
+from ..rasters.maps.crosstab import under_training
+from ..workflows.refine.recoding import write_recoded
 from . import parameters as p
 from .base import Algorithm, Group
 from .feature_output import FeatureOutput, make_fields
@@ -48,10 +49,10 @@ class LabelClusters(Algorithm):
 
     def execute(self, job: Job) -> None:
         output, table = job.raster_output(), FeatureOutput(job, "TABLE")
-        census = job.class_map().census(job.engine.part(0, 0.3))
-        training = read_training(job, census.map.grid)
-        counts = under_training(census, training, job.engine.part(0.3, 0.5))
-        labels = label_by_majority(census.legend, training.legend, counts, job.number("MIN_PURITY") / 100)
+        class_counts = job.class_map().count_classes(job.engine.part(0, 0.3))
+        training = read_training(job, class_counts.map.grid)
+        counts = under_training(class_counts, training, job.engine.part(0.3, 0.5))
+        labels = label_by_majority(class_counts.legend, training.legend, counts, job.number("MIN_PURITY") / 100)
         for each in labels:
             found = (
                 f"{each.label}, {each.purity:.0%} of {each.pixels:,} labelled pixels"
@@ -66,7 +67,7 @@ class LabelClusters(Algorithm):
         recoding = Recoding.to(
             [*(each.label or NoClass.UNCLASSIFIED for each in labels), NoClass.UNCLASSIFIED], list(training.legend)
         )
-        write_recoded(census, recoding, output, job.engine.part(0.5, 1))
+        write_recoded(class_counts, recoding, output, job.engine.part(0.5, 1))
         columns = {
             "old_code": int,
             "new_code": int,
@@ -107,16 +108,16 @@ class Recode(Algorithm):
         yield p.map_output()
 
     def execute(self, job: Job) -> None:
-        output, census = job.raster_output(), job.class_map().census(job.engine.part(0, 0.3))
-        rows = read_table(job, census.legend)
+        output, class_counts = job.raster_output(), job.class_map().count_classes(job.engine.part(0, 0.3))
+        rows = read_table(job, class_counts.legend)
         if not rows:
             raise CovermapError(
                 f"There is nothing to recode by. Fill in {job.label('TABLE')} or choose a table layer with rows."
             )
         recoding = recode_by_table(
-            census.legend, census.counts > 0, rows, job.choice("UNLISTED", Unlisted), job.monitor
+            class_counts.legend, class_counts.counts > 0, rows, job.choice("UNLISTED", Unlisted), job.monitor
         )
-        write_recoded(census, recoding, output, job.engine.part(0.3, 1))
+        write_recoded(class_counts, recoding, output, job.engine.part(0.3, 1))
 
 
 class Anderson(Algorithm):
@@ -137,7 +138,7 @@ class Anderson(Algorithm):
             "SOURCE",
             "Place the classes by",
             "What the map's codes or names are. Everyday names such as 'forest' are understood.",
-            Source,
+            AndersonSource,
         )
         yield p.choice("LEVEL", "Level", "Level I rolls the detailed classes up.", ["I", "II"])
         headers = ["Map's code or name", "Anderson code or name", "Remark"]
@@ -150,16 +151,20 @@ class Anderson(Algorithm):
         yield from (table_layer(), p.map_output())
 
     def execute(self, job: Job) -> None:
-        output, census = job.raster_output(), job.class_map().census(job.engine.part(0, 0.3))
-        rows = read_table(job, census.legend)
+        output, class_counts = job.raster_output(), job.class_map().count_classes(job.engine.part(0, 0.3))
+        rows = read_table(job, class_counts.legend)
         recoding = to_anderson(
-            census.legend, census.counts > 0, job.choice("SOURCE", Source), rows, job.choice("LEVEL", (1, 2))
+            class_counts.legend,
+            class_counts.counts > 0,
+            job.choice("SOURCE", AndersonSource),
+            rows,
+            job.choice("LEVEL", (1, 2)),
         )
         new = [*map(str, recoding.legend), "unclassified", "nodata"]
         moves = (
             f"{entry} to {new[index]}"
-            for entry, index, count in zip(census.legend, recoding.indices, census.counts)
+            for entry, index, count in zip(class_counts.legend, recoding.indices, class_counts.counts)
             if count
         )
         job.monitor.info(f"Placed {listed(moves, 50)}.")
-        write_recoded(census, recoding, output, job.engine.part(0.3, 1))
+        write_recoded(class_counts, recoding, output, job.engine.part(0.3, 1))

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 from qgis.core import QgsProcessingFeatureSource, QgsWkbTypes
 
+from ..core.assess.reference_points import MapAtPoints, require_pixel_weights
+from ..core.assess.sample_design import FIELDS, SampleDesign
 from ..core.errors import CovermapError, listed
 from ..core.labels import label_key
 from ..core.legend import Legend, as_number, is_blank, name_key
 from ..core.matching import match_labels
 from ..core.monitor import Monitor
-from ..core.reference_points import MapAtPoints, require_pixel_weights
-from ..core.sample_design import FIELDS, SampleDesign
-from ..rasters.class_map import ClassMap
-from ..rasters.crosstab import survey
-from ..rasters.engine import Engine
-from ..rasters.shapes import pixels_at
+from ..rasters.blocks.engine import Engine
+from ..rasters.maps.class_map import ClassMap
+from ..rasters.maps.crosstab import measure_areas
+from ..rasters.vectors.shapes import pixels_at
 from . import parameters as p
 from .job import Job
 from .layers import field_index, plain
@@ -75,8 +75,8 @@ class ReferencePoints:
         labels, *others = ([record[column] for record in records] for column in job.monitor.each(range(len(kept) + 1)))
         attributes = dict(zip(kept, others))
         pixels, on_grid = pixels_at(class_map.grid, *np.transpose(places))
-        surveyed = survey(class_map, engine, pixels)
-        own = surveyed.census.legend
+        surveyed = measure_areas(class_map, engine, pixels)
+        own = surveyed.class_counts.legend
         if not any(entry.is_named for entry in own):  # the sample's own map says which code each name had
             codes = dict(
                 zip(map(name_key, job.monitor.each(attributes.get("map_name", ()))), attributes.get("map_class", ()))
@@ -87,16 +87,16 @@ class ReferencePoints:
         rows, values, sizes = (
             np.full(len(labels), -1),
             np.full(len(labels), -1),
-            np.full(len(labels), surveyed.ground.nominal),
+            np.full(len(labels), surveyed.pixel_area.nominal),
         )
         rows[on_grid] = np.where(surveyed.found > len(own), -1, moved[surveyed.found])
         values[on_grid] = np.array([*own.codes, class_map.stored.unclassified or 0, -1])[surveyed.found]
-        sizes[on_grid] = surveyed.ground.at(*pixels)
+        sizes[on_grid] = surveyed.pixel_area.at(*pixels)
         counts, areas = (
-            np.bincount(moved, each, len(legend) + 2)[:-1] for each in (surveyed.census.counts, surveyed.areas)
+            np.bincount(moved, each, len(legend) + 2)[:-1] for each in (surveyed.class_counts.counts, surveyed.areas)
         )
-        found = MapAtPoints(legend, counts, areas, surveyed.ground.unit, rows, values, sizes)
-        return cls(found, columns, on_grid, pixels, attributes, surveyed.ground.method)
+        found = MapAtPoints(legend, counts, areas, surveyed.pixel_area.unit, rows, values, sizes)
+        return cls(found, columns, on_grid, pixels, attributes, surveyed.pixel_area.method)
 
     def design(self, monitor: Monitor) -> SampleDesign | None:
         """What the `stratum` and `weight` fields record, if the layer has them."""

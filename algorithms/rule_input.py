@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ..core.classify.options import Overlap, Priors, Rule, RuleOptions
 from ..core.errors import CovermapError
-from ..core.rule_options import Overlap, Priors, Rule, RuleOptions
 from ..core.tables import numbers_by_label
 from . import parameters as p
 from .job import Job

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..core.errors import listed
-from ..core.rule_syntax import split_cells
-from ..core.rule_table import RuleTable
-from ..core.rule_words import Words
+from ..core.expressions.decision_list import DecisionList
+from ..core.expressions.symbols import SymbolTable
+from ..core.expressions.syntax import split_cells
 from ..core.tables import Row, rows_of_cells
-from ..rasters.rules import apply_rules
+from ..workflows.classify.rules import apply_rules
 from . import parameters as p
 from .base import Algorithm, Group
 from .job import Job
@@ -62,10 +62,12 @@ class Rules(Algorithm):
     def execute(self, job: Job) -> None:
         output, image, layers = job.raster_output(), job.image(), job.raster_layers("RASTERS")
         others = [job.open_image(layer) for layer in layers]
-        existing = job.class_map("EXISTING").census(job.engine.part(0, 0.1)) if job.has("EXISTING") else None
+        existing = job.class_map("EXISTING").count_classes(job.engine.part(0, 0.1)) if job.has("EXISTING") else None
         keep = existing is not None and job.choice("OTHERWISE", (True, False))
-        words = Words(image.bands, [(layer.name(), x.bands) for layer, x in zip(layers, others)], existing is not None)
-        table = RuleTable.of(
+        words = SymbolTable(
+            image.bands, [(layer.name(), x.bands) for layer, x in zip(layers, others)], existing is not None
+        )
+        table = DecisionList.from_rows(
             _table(job, "RULES"), words, _table(job, "DEFINITIONS"), existing.legend if existing else None, keep
         )
         if table.sources:

@@ -10,12 +10,13 @@ from qgis.core import (
 )
 
 from ..core import limits
-from ..core.allocation import Allocation, Design, allocate, sample_size
+from ..core.assess.allocation import allocate, sample_size
+from ..core.assess.options import Allocation, Design
+from ..core.assess.sample_design import FIELDS
 from ..core.errors import CovermapError, listed
 from ..core.legend import Legend, per_class
-from ..core.sample_design import FIELDS
 from ..core.tables import numbers_by_label
-from ..rasters.sampling import CountedFrame, Frame, Points
+from ..workflows.assess.sampling import CountedFrame, Frame, Points
 from . import parameters as p
 from .base import Algorithm, Group
 from .feature_output import FeatureOutput, make_fields
@@ -120,7 +121,7 @@ class Sample(Algorithm):
             job.require_overlap("STRATA")
         strata = job.class_map("STRATA").on(class_map.grid) if job.has("STRATA") else class_map
         avoid = job.area("TRAINING", class_map.grid) if job.has("TRAINING") else None
-        counted = CountedFrame.of(Frame(class_map, strata, avoid), job.engine.part(0, 0.5))
+        counted = CountedFrame.from_frame(Frame(class_map, strata, avoid), job.engine.part(0, 0.5))
         if avoid:
             job.monitor.info(f"{(counted.sizes - counted.available).sum():,} pixels in training areas are left out.")
         points = _draw(job, counted, design)
@@ -148,7 +149,7 @@ def _draw(job: Job, counted: CountedFrame, design: Design) -> Points:
     )
     rng, engine = np.random.default_rng(job.integer("SEED")), job.engine.part(0.5, 0.9)
     counts = _allocation(job, counted, size, expected) if design is Design.STRATIFIED else None
-    limits.at_most(
+    limits.require_at_most(
         size if counts is None else int(counts.sum()),
         limits.FEATURES,
         "points to draw",

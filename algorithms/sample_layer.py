@@ -14,16 +14,16 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ..core.allocation import Design
-from ..core.legend import UNCLASSIFIED_COLOUR, UNCLASSIFIED_NAME, CoverClass, Legend, classes_called
-from ..rasters.class_map import Census
-from ..rasters.ground import Ground
-from ..rasters.sampling import CountedFrame, Points
+from ..core.assess.options import Design
+from ..core.legend import UNCLASSIFIED_COLOUR, UNCLASSIFIED_NAME, CoverClass, Legend, find_classes
+from ..rasters.maps.class_map import ClassCounts
+from ..rasters.pixel_area import PixelArea
+from ..workflows.assess.sampling import CountedFrame, Points
 
 
-def entries_of(census: Census, values: np.ndarray) -> list[CoverClass]:
+def entries_of(class_counts: ClassCounts, values: np.ndarray) -> list[CoverClass]:
     """The class that each of a map's values stands for."""
-    known = {entry.code: entry for entry in census.legend}
+    known = {entry.code: entry for entry in class_counts.legend}
     return [known.get(value) or CoverClass(value, UNCLASSIFIED_NAME, UNCLASSIFIED_COLOUR) for value in values.tolist()]
 
 
@@ -39,8 +39,11 @@ def sample_features(
             sizes.sum(keepdims=True),
             available.sum(keepdims=True),
         )
-    weights, ground = available / np.maximum(np.bincount(strata, minlength=len(codes)), 1), Ground.of(grid)
-    hectares = ground.at(points.rows, points.columns).tolist() if ground.unit == "ha" else [None] * len(strata)
+    weights, pixel_area = (
+        available / np.maximum(np.bincount(strata, minlength=len(codes)), 1),
+        PixelArea.from_grid(grid),
+    )
+    hectares = pixel_area.at(points.rows, points.columns).tolist() if pixel_area.unit == "ha" else [None] * len(strata)
     places, frame = zip(*grid.to_map(points.rows + 0.5, points.columns + 0.5)), float(sizes.sum())
     for number, (place, stratum, entry, area) in enumerate(
         zip(places, strata, entries_of(counted.classes, points.classes), hectares), 1
@@ -54,7 +57,7 @@ def style_for_labelling(layer: QgsVectorLayer, legend: Legend) -> None:
     options = []
     for index, entry in enumerate(legend):
         # The name is stored where it is unambiguous, so that the labels also fit a map with other codes.
-        by_name = classes_called(legend.classes, entry.name) == [index]
+        by_name = find_classes(legend.classes, entry.name) == [index]
         options.append(
             {entry.name if by_name else f"{entry.name} ({entry.code})": entry.name if by_name else str(entry.code)}
         )

@@ -16,7 +16,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ..rasters.gdal_calls import open_raster
-from ..rasters.legend_files import styled_rows
+from ..rasters.maps.legend_files import styled_rows
 
 Style = Callable[[QgsMapLayer], None]
 

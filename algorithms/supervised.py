@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..core.decision_rules import build_rule
+from ..core.classify.decision_rules import build_rule
 from ..core.signatures import Signatures
-from ..rasters.signatures import match_signatures
+from ..workflows.train.extraction import match_signatures
 from . import parameters as p
 from .base import Algorithm, Group
 from .job import Job

@@ -11,13 +11,13 @@ from ..core import limits
 from ..core.colours import to_hex
 from ..core.errors import CovermapError
 from ..core.legend import Legend
-from ..core.table_layout import lines_of_text, recoding_rows
+from ..core.refine.table_layout import lines_of_text, recoding_rows
 from ..core.tables import Row
 from . import parameters as p
 from .job import Job
 from .layers import all_features, file_of, plain
 
-_MOST_BYTES = 50_000_000
+_MAX_BYTES = 50_000_000
 
 
 def table_layer() -> p.Parameter:
@@ -33,7 +33,7 @@ def read_table(job: Job, legend: Legend) -> list[Row]:
     rows = (
         recoding_rows(_lines(job), legend)
         if job.has("TABLE_LAYER")
-        else [Row.of(row.number, row.cells, 4) for row in typed]
+        else [Row.from_cells(row.number, row.cells, 4) for row in typed]
     )
     return [_with_colour(row) for row in rows if any(row.cells)]
 
@@ -45,17 +45,17 @@ def _lines(job: Job) -> list[Row]:
         # GDAL takes the first line for the header and cuts the others to its width, so a title would hide columns.
         path, whole = Path(file_of(layer)), not (layer.isModified() or layer.subsetString())
         if path.is_file() and whole and source.featureCount() == layer.featureCount():
-            limits.at_most(path.stat().st_size, _MOST_BYTES, f"bytes in {path.name}", "Is it the right table?")
+            limits.require_at_most(path.stat().st_size, _MAX_BYTES, f"bytes in {path.name}", "Is it the right table?")
             try:
                 return lines_of_text(path.read_text(encoding="utf-8-sig"))
             except UnicodeDecodeError as error:
                 raise CovermapError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
-    limits.at_most(source.featureCount(), limits.TABLE_ROWS, "rows in the table", "Use a shorter one.")
+    limits.require_at_most(source.featureCount(), limits.TABLE_ROWS, "rows in the table", "Use a shorter one.")
     names = source.fields().names()
     kept = [index for index, name in enumerate(names) if name.casefold() != "fid"]
     header = [] if all(re.fullmatch(r"(?i)field_?\d+", name) for name in names) else [[names[index] for index in kept]]
     records = ([plain(feature.attribute(index)) for index in kept] for feature in all_features(source, job.monitor))
-    return [Row.of(number, cells, 0) for number, cells in enumerate([*header, *records], 1)]
+    return [Row.from_cells(number, cells, 0) for number, cells in enumerate([*header, *records], 1)]
 
 
 def _with_colour(row: Row) -> Row:

@@ -6,11 +6,11 @@ from qgis.core import QgsFeature
 
 from ..core.errors import CovermapError, listed
 from ..core.signatures import Signatures
-from ..rasters.engine import Engine
+from ..rasters.blocks.engine import Engine
 from ..rasters.grid import Grid
 from ..rasters.image import Image
-from ..rasters.signatures import extract_signatures
-from ..rasters.training import Feature, FeatureTraining, RasterTraining, Training
+from ..rasters.training import FeatureTraining, LabelledFeature, RasterTraining, Training
+from ..workflows.train.extraction import extract_signatures
 from . import parameters as p
 from .job import Job
 from .layers import field_index, plain, wkb_of
@@ -84,7 +84,7 @@ def read_training(job: Job, grid: Grid, originals: list[QgsFeature] | None = Non
     features = []
     for feature, geometry in job.placed(source, grid):
         values = (None if column is None else plain(feature.attribute(column)) for column in columns)
-        features.append(Feature(feature.id(), wkb_of(geometry), *values))
+        features.append(LabelledFeature(feature.id(), wkb_of(geometry), *values))
         if originals is not None:
             originals.append(feature)
     return FeatureTraining(features, grid, job.monitor, job.integer("TRIM"))

@@ -1,4 +1,5 @@
-"""The mathematics: arrays in, arrays or frozen values out.
+"""The mathematics: arrays in, arrays or frozen values out. It needs NumPy, and SciPy for a few methods.
 
-Shapes: `pixels` is (bands, n), `scores` is (classes, n), and a window of an image is (bands, rows, columns).
+The values that every topic shares are here: `legend`, `bands`, `moments`, `signatures`, `tables` and `errors`.
+Each topic is a subpackage. Its `options` module holds its choices and limits, and is quick to import.
 """

@@ -13,7 +13,7 @@ from .signatures import Signatures
 
 PIXELS_PER_BAND = 10
 _SINGULAR = 1e-9  # the share of a band's variance left unexplained by other bands, below which it adds nothing
-_LEAST_SHRINKAGE = 0.1  # for a singular class that has enough pixels
+_MIN_SHRINKAGE = 0.1  # for a singular class that has enough pixels
 _VARIANCE_FLOOR = 1e-4  # of a band's total variance, for a band that varies between classes only
 
 
@@ -83,7 +83,7 @@ def usable_covariances(
         if target is None:
             target = _pooled_covariance(signatures, monitor, shrink)
         # The pixels that the class lacks are made up from the pooled covariance.
-        weight = max(1 - moments.count / enough, _LEAST_SHRINKAGE if flaw else 0)
+        weight = max(1 - moments.count / enough, _MIN_SHRINKAGE if flaw else 0)
         matrices.append((1 - weight) * moments.covariance + weight * target)
         monitor.warn(f"Covariance shrunk {weight:.0%} toward the pooled one: {trouble}.")
     return Covariances(kept, np.array(matrices))

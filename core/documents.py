@@ -36,7 +36,7 @@ def save(path: str | Path, kind: str, version: int, content: Mapping[str, Any]) 
 def load(path: str | Path, kind: str, version: int, build: Callable[[dict[str, Any]], T]) -> T:
     """Read a file and build its value. Whatever is wrong with the file ends in an error that names it."""
     try:
-        limits.at_most(Path(path).stat().st_size, limits.JSON_BYTES, f"bytes in {path}", "Choose another file.")
+        limits.require_at_most(Path(path).stat().st_size, limits.JSON_BYTES, f"bytes in {path}", "Choose another file.")
         stored = json.loads(Path(path).read_bytes())
     except OSError as error:
         raise CovermapError(f"Cannot read the {kind} file {path}: {error.strerror}.") from error

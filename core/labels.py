@@ -40,7 +40,7 @@ def number_labels(
     for position, label in enumerate(monitor.each(labels)):
         if not is_blank(label):
             members[label_key(label)].append(position)
-    limits.at_most(len(members), limits.CLASSES, "classes", "Choose the field that holds the class, not an id.")
+    limits.require_at_most(len(members), limits.CLASSES, "classes", "Choose the field that holds the class, not an id.")
     texts = sorted((key for key in members if isinstance(key, str)), key=_sort_order)
     free = (code for code in count(1) if code not in members)
     codes = {key: key for key in members if isinstance(key, int)} | dict(zip(texts, free))

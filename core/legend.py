@@ -14,10 +14,17 @@ import numpy as np
 from . import limits
 from .colours import colours_for, is_colour
 from .errors import CovermapError, listed
+from .numeric.arrays import index_type
 
 MAX_CODE = 65533
 UNCLASSIFIED_NAME = "Unclassified"
 UNCLASSIFIED_COLOUR = "#000000"
+
+# Places in any array that has an entry for each legend index, such as a map's pixel counts.
+CLASSES = slice(-2)
+WITH_DATA = slice(-1)  # the classes and unclassified
+UNCLASSIFIED = -2
+NODATA = -1
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,9 @@ class Legend:
     classes: tuple[CoverClass, ...]
 
     def __post_init__(self) -> None:
-        limits.at_most(len(self), limits.CLASSES, "classes", "Check that the input holds classes, not measurements.")
+        limits.require_at_most(
+            len(self), limits.CLASSES, "classes", "Check that the input holds classes, not measurements."
+        )
         object.__setattr__(self, "classes", tuple(sorted(self.classes, key=lambda entry: entry.code)))
         for entry in self:
             if not isinstance(entry.code, int) or not 0 <= entry.code <= MAX_CODE:
@@ -89,6 +98,26 @@ class Legend:
     def names(self) -> list[str]:
         return [entry.name for entry in self]
 
+    @property
+    def unclassified_index(self) -> int:
+        """The index that stands for unclassified."""
+        return len(self)
+
+    @property
+    def nodata_index(self) -> int:
+        """The index that stands for nodata."""
+        return len(self) + 1
+
+    @property
+    def index_count(self) -> int:
+        """How many indices there are: one for each class, unclassified and nodata."""
+        return len(self) + 2
+
+    @property
+    def index_type(self) -> type:
+        """The smallest type that holds every index."""
+        return index_type(len(self))
+
     def rows(self, unclassified: bool) -> list[CoverClass]:
         """The classes, and on request unclassified after them."""
         return [*self, *[CoverClass(self.unclassified, UNCLASSIFIED_NAME, UNCLASSIFIED_COLOUR)] * bool(unclassified)]
@@ -116,7 +145,7 @@ class Legend:
         return np.array([*self.codes, self.unclassified, self.nodata], np.uint8 if self.nodata == 255 else np.uint16)
 
 
-def classes_called(classes: Sequence[CoverClass], label: object) -> list[int]:
+def find_classes(classes: Sequence[CoverClass], label: object) -> list[int]:
     """The places of the classes with this code or else this name."""
     code, key = as_code(label), name_key(label)
     found = [index for index, entry in enumerate(classes) if entry.code == code]
@@ -124,7 +153,7 @@ def classes_called(classes: Sequence[CoverClass], label: object) -> list[int]:
 
 
 def find_class(classes: Sequence[CoverClass], label: object) -> int | None:
-    found = classes_called(classes, label)
+    found = find_classes(classes, label)
     if len(found) > 1:
         raise CovermapError(f"Several classes are named '{label}'. Give the code instead of the name.")
     return found[0] if found else None

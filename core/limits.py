@@ -12,6 +12,6 @@ JSON_BYTES = 1 << 30
 HUGE = 1e30  # a float beyond this stands for nodata, whether or not the file declares it to the last digit
 
 
-def at_most(count: int, limit: int, things: str, remedy: str) -> None:
+def require_at_most(count: int, limit: int, things: str, remedy: str) -> None:
     if count > limit:
         raise CovermapError(f"There are {count:,} {things}; the limit is {limit:,}. {remedy}")

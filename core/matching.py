@@ -15,7 +15,9 @@ from .legend import MAX_CODE, UNCLASSIFIED_NAME, CoverClass, Legend, as_code, is
 from .monitor import SILENT, Monitor
 
 
-def unite(legends: Sequence[Legend], titles: Sequence[str], monitor: Monitor) -> tuple[Legend, list[np.ndarray]]:
+def match_legends(
+    legends: Sequence[Legend], titles: Sequence[str], monitor: Monitor
+) -> tuple[Legend, list[np.ndarray]]:
     """One legend for several maps, and for each map the new index of its classes, unclassified and nodata.
 
     Classes with names match by name, and those without by code. A code with two meanings stays two classes.
@@ -65,7 +67,9 @@ def match_labels(
                 index = legend.find(label_text(label))
                 if index is None and key not in no_class:
                     index, code = len(classes), as_code(label)
-                    limits.at_most(index + 1, limits.CLASSES, "classes or more", "Choose the class field, not an id.")
+                    limits.require_at_most(
+                        index + 1, limits.CLASSES, "classes or more", "Choose the class field, not an id."
+                    )
                     classes.append(CoverClass(-1 if code is None else code, label_text(label), "#b8bec4"))
                 found[key] = -1 if index is None else index
             indices[position] = found[key]

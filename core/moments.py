@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from .arrays import chunk_length, spans, times
+from .numeric.arrays import chunk_length, chunks, small_matmul
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,15 +20,15 @@ class Moments:
     maximum: np.ndarray
 
     @classmethod
-    def of(cls, pixels: np.ndarray) -> Moments:
+    def from_pixels(cls, pixels: np.ndarray) -> Moments:
         """From (bands, n) with n of 1 or more."""
         count = pixels.shape[1]
         minimum, maximum = pixels.min(axis=1).astype(np.float64), pixels.max(axis=1).astype(np.float64)
         mean = np.clip(pixels.mean(axis=1, dtype=np.float64), minimum, maximum)  # exact for a constant band
         scatter = np.zeros((len(pixels), len(pixels)))
-        for span in spans(count, chunk_length(8 * len(pixels))):
+        for span in chunks(count, chunk_length(8 * len(pixels))):
             centred = pixels[:, span] - mean[:, None]
-            scatter += times(centred, centred.T)
+            scatter += small_matmul(centred, centred.T)
         return cls(count, mean, (scatter + scatter.T) / (2 * max(count - 1, 1)), minimum, maximum)
 
     def __add__(self, other: Moments) -> Moments:
@@ -70,5 +70,6 @@ def by_group(pixels: np.ndarray, groups: np.ndarray) -> dict[int, Moments]:
     order = np.argsort(groups, kind="stable")
     found, starts = np.unique(groups[order], return_index=True)
     return {
-        int(group): Moments.of(pixels.take(rows, axis=1)) for group, rows in zip(found, np.split(order, starts[1:]))
+        int(group): Moments.from_pixels(pixels.take(rows, axis=1))
+        for group, rows in zip(found, np.split(order, starts[1:]))
     }

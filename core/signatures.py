@@ -34,7 +34,9 @@ class Signatures:
     members: tuple[Signature, ...]
 
     def __post_init__(self) -> None:
-        limits.at_most(len(self.members), limits.CLASSES, "subclasses", "Choose a subclass field with fewer values.")
+        limits.require_at_most(
+            len(self.members), limits.CLASSES, "subclasses", "Choose a subclass field with fewer values."
+        )
         object.__setattr__(self, "members", tuple(sorted(self.members, key=lambda member: member.code)))
         if not self.members or {member.code for member in self.members} != set(self.legend.codes):
             raise CovermapError("Each class needs a signature, and each signature a class.")

@@ -17,7 +17,7 @@ class Row:
     cells: tuple[str, ...]  # without outer spaces; '' for an empty cell
 
     @classmethod
-    def of(cls, number: int, cells: Sequence[object], width: int) -> Row:
+    def from_cells(cls, number: int, cells: Sequence[object], width: int) -> Row:
         texts = ["" if is_blank(cell) else label_text(cell) for cell in cells]
         return cls(number, (*texts, *[""] * (width - len(texts))))
 
@@ -33,8 +33,8 @@ def rows_of_cells(cells: Sequence[object], width: int, title: str) -> list[Row]:
         raise CovermapError(f"{title} has {len(cells)} cells, which do not make whole rows of {width}.")
     else:
         lines = [list(cells[start : start + width]) for start in range(0, len(cells), width)]
-    limits.at_most(len(lines), limits.TABLE_ROWS, f"rows in {title}", "Use a shorter table.")
-    rows = (Row.of(number, line, width) for number, line in enumerate(lines, 1))
+    limits.require_at_most(len(lines), limits.TABLE_ROWS, f"rows in {title}", "Use a shorter table.")
+    rows = (Row.from_cells(number, line, width) for number, line in enumerate(lines, 1))
     return [row for row in rows if any(row.cells)]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from osgeo import gdal
 
 from ..core.errors import CovermapError
-from ..core.held_setting import HeldSetting
+from ..core.numeric.held_setting import HeldSetting
 
 _TYPE_NAMES = ("Byte", "Int8", "UInt16", "Int16", "UInt32", "Int32", "UInt64", "Int64", "Float32", "Float64")
 _TYPES = {np.dtype(name.lower().replace("byte", "uint8")): gdal.GetDataTypeByName(name) for name in _TYPE_NAMES}

@@ -69,7 +69,7 @@ class Grid:
     crs: str = ""  # WKT; '' if there is none
 
     @classmethod
-    def of(cls, dataset: gdal.Dataset) -> Grid:
+    def from_dataset(cls, dataset: gdal.Dataset) -> Grid:
         # QGIS draws an image with no georeferencing downward from the origin, and users digitise on what they see.
         transform = dataset.GetGeoTransform(can_return_null=True) or (0, 1, 0, 0, 0, -1)
         return cls(dataset.RasterYSize, dataset.RasterXSize, tuple(transform), dataset.GetProjection())

@@ -15,7 +15,7 @@ from ..core.bands import Bands
 from ..core.errors import CovermapError, listed
 from .gdal_calls import checked, files_behind, gdal_type, numpy_type, open_raster, read_array
 from .grid import Grid, Window
-from .shapes import Area
+from .vectors.shapes import Area
 
 Ranges = tuple[tuple[float, float], ...]
 _REOPEN_AFTER = 1 << 26  # bytes read from a VRT
@@ -96,11 +96,13 @@ class Image:
             raise CovermapError(
                 f"{path} is placed by control points and has no pixel grid. Run GDAL's Warp on it first."
             )
-        grid = Grid.of(dataset) if crs is None else replace(Grid.of(dataset), crs=crs)
+        grid = Grid.from_dataset(dataset) if crs is None else replace(Grid.from_dataset(dataset), crs=crs)
         found = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
         alphas = [band.GetBand() for band in found[1:] if band.GetColorInterpretation() == gdal.GCI_AlphaBand]
         bands = tuple(_describe(band, nodata or {}) for band in found if band.GetBand() not in alphas)
-        limits.at_most(len(bands), limits.BANDS, f"bands in {path}", "Pick the useful ones with GDAL's Translate.")
+        limits.require_at_most(
+            len(bands), limits.BANDS, f"bands in {path}", "Pick the useful ones with GDAL's Translate."
+        )
         fill = fill and len(bands) > 1 and not alphas and not any(band.nodata for band in bands)
         files = tuple(files_behind(dataset))
         return cls(str(path), grid, grid, _block_shape(dataset), files, bands, bands, max(alphas, default=0), fill)

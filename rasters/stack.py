@@ -14,7 +14,7 @@ from osgeo import gdal
 
 from ..core import limits
 from ..core.errors import CovermapError
-from .engine import Engine
+from .blocks.engine import Engine
 from .gdal_calls import checked, gdal_type
 from .grid import Grid, Window
 from .image import Band, Image
@@ -33,7 +33,7 @@ def stack_images(
     if not images:
         raise CovermapError("There is nothing to stack. Choose at least one raster.")
     bands = [band for image in images for band in image.used]
-    limits.at_most(len(bands), limits.BANDS, "bands to stack", "Choose fewer rasters.")
+    limits.require_at_most(len(bands), limits.BANDS, "bands to stack", "Choose fewer rasters.")
     crs = next((image.grid for image in images if image.grid.crs), images[0].grid)
     views = [_View(image, crs, resampling, images) for image in images]
     grid = _common_grid(views, crs.crs)
@@ -93,7 +93,7 @@ class _View:
                     "", self.name, format="VRT", srcSRS=image.grid.crs or None, dstSRS=crs.crs or None,
                     resampleAlg=resampling, outputType=gdal.GDT_Float64, srcNodata=values, dstNodata="nan",
                 )  # fmt: skip
-                self.grid = Grid.of(warped)
+                self.grid = Grid.from_dataset(warped)
                 self._describe(warped)
             self.nodata, self.masked = dict.fromkeys(self.nodata, math.nan), False
 

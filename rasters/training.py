@@ -9,20 +9,20 @@ from typing import Callable
 
 import numpy as np
 
-from ..core.arrays import scramble
 from ..core.errors import CovermapError, listed
 from ..core.labels import label_key, label_text, number_labels, report_labels
 from ..core.legend import Legend, is_blank
 from ..core.monitor import Monitor
-from .class_map import ClassMap
-from .engine import Engine
+from ..core.numeric.arrays import splitmix64
+from .blocks.engine import Engine
 from .grid import TILE, Grid, Window, window_shape
 from .image import Image
-from .shapes import Shape, by_tile
+from .maps.class_map import ClassMap
+from .vectors.shapes import Shape, by_tile
 
 
 @dataclass(frozen=True)
-class Feature:
+class LabelledFeature:
     id: int
     wkb: bytes  # in the image's CRS
     label: object
@@ -63,7 +63,7 @@ class Training(ABC):
     """Labels placed on a grid. Trimming drops that many pixels from the edge of each polygon or patch."""
 
     legend: Legend
-    features: Sequence[Feature] = ()
+    features: Sequence[LabelledFeature] = ()
     role = "training"  # what messages call the labels
 
     @abstractmethod
@@ -117,7 +117,7 @@ class Training(ABC):
 
         def thinned(parts: list[Samples]) -> Samples:
             samples = Samples.joined(parts)
-            order = np.lexsort((scramble(samples.positions, seed), samples.classes))
+            order = np.lexsort((splitmix64(samples.positions, seed), samples.classes))
             ranks = np.arange(len(order)) - np.searchsorted(samples.classes[order], samples.classes[order])
             return samples[order[ranks < per_class]]
 
@@ -137,7 +137,7 @@ class Training(ABC):
 
 class FeatureTraining(Training):
     def __init__(
-        self, features: Sequence[Feature], grid: Grid, monitor: Monitor, trim: int = 0, role: str = "training"
+        self, features: Sequence[LabelledFeature], grid: Grid, monitor: Monitor, trim: int = 0, role: str = "training"
     ) -> None:
         self.features, self._grid, self._trim, self.role = features, grid, trim, role
         self.labelling = number_labels(
@@ -208,11 +208,11 @@ class RasterTraining(Training):
     """Unlabelled cells are nodata. In a raster that has no nodata cell, they are the zeros, unless 0 has a name."""
 
     def __init__(self, labels: ClassMap, grid: Grid, engine: Engine, trim: int = 0) -> None:
-        census = labels.census(engine)
-        background = not census.counts[-1] and 0 not in labels.stored.names and 0 in census.legend.codes
+        class_counts = labels.count_classes(engine)
+        background = not class_counts.counts[-1] and 0 not in labels.stored.names and 0 in class_counts.legend.codes
         if background:
             engine.monitor.info(f"{labels.image.name} has no nodata cells, so its zeros count as unlabelled.")
-        present = [entry for entry, count in zip(census.legend, census.counts) if count]
+        present = [entry for entry, count in zip(class_counts.legend, class_counts.counts) if count]
         self.legend = Legend(tuple(entry for entry in present if entry.code or not background))
         if not len(self.legend):
             raise CovermapError(f"{labels.image.name} has no labelled cell.")

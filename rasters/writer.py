@@ -14,7 +14,7 @@ from ..core.legend import Legend
 from ..core.monitor import Monitor
 from .gdal_calls import checked, gdal_type, read_array
 from .grid import TILE, Grid, Window
-from .legend_files import attach_colours, legend_metadata, write_style
+from .maps.legend_files import attach_colours, legend_metadata, write_style
 
 _OVERVIEWS_ABOVE = 1 << 27  # pixels; a smaller raster draws quickly without them
 

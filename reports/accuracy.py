@@ -8,8 +8,8 @@ from typing import Any, Callable
 
 import numpy as np
 
-from ..core.accuracy import Assessment, Estimator
-from ..core.estimators import Estimate
+from ..core.assess.accuracy import Assessment, Estimator
+from ..core.assess.estimators import Estimate
 from .chart import Axis, Chart
 from .matrix import matrix_table
 from .page import Block, Figures, Heading, Headline, Items, Paragraph, Table, amounts_up_to, percent, render
@@ -209,7 +209,7 @@ def _reasons(result: Assessment, sampled: bool) -> Iterator[Block]:
 
 
 def _interval_chart(result: Assessment, estimates: Sequence[Estimate], axis: Axis, width: int = 470) -> Chart:
-    chart = Chart(axis, Axis.of(result.legend.names, downward=True), width, 56 + 20 * len(estimates))
+    chart = Chart(axis, Axis.from_labels(result.legend.names, downward=True), width, 56 + 20 * len(estimates))
     for place, (entry, estimate) in enumerate(zip(result.legend, estimates)):
         if estimate.interval:
             chart.line(estimate.interval, place, "#3c4650")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..core.change import McNemar
+from ..core.assess.change import McNemar
 from ..core.legend import CoverClass, Legend
 from .chart import Axis, Chart
 from .matrix import matrix_table
@@ -21,7 +21,7 @@ def areas_page(
     amount = amounts_up_to(areas.sum())
     chart = Chart(
         Axis(f"Area, {unit}", 0, 1.03 * areas.max()),
-        Axis.of([e.name for e in entries], downward=True),
+        Axis.from_labels([e.name for e in entries], downward=True),
         700,
         56 + 22 * len(entries),
     )

@@ -28,7 +28,7 @@ class Axis:
         return cls(title, low - room, high + room)
 
     @classmethod
-    def of(cls, labels: Sequence[str], title: str = "", downward: bool = False) -> Axis:
+    def from_labels(cls, labels: Sequence[str], title: str = "", downward: bool = False) -> Axis:
         ends = (-0.5, len(labels) - 0.5)
         return cls(title, ends[downward], ends[not downward], [x if len(x) < 27 else x[:25] + "…" for x in labels])
 

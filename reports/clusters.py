@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.clusters import Clusters, CurvePoint
-from ..core.kmeans import Fit, Stopping
+from ..core.cluster.clusters import Clusters, CurvePoint
+from ..core.cluster.kmeans import Fit, Stopping
 from .chart import Axis, Chart
 from .page import Block, Cell, Figures, Heading, Headline, Paragraph, Table, amount, percent, render
 from .profiles import profile_chart

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.bands import Bands
-from ..core.components import Components
+from ..core.features.components import Components
 from .chart import Axis, Chart
 from .page import Block, Cell, Figures, Heading, Headline, Table, amount, percent, render
 
-_MOST_ROWS, _MOST_COLUMNS = 30, 15
+_MAX_ROWS, _MAX_COLUMNS = 30, 15
 
 
 def components_page(components: Components, bands: Bands, kept: int, image: str) -> str:
@@ -29,8 +29,8 @@ def _variance(components: Components, kept: int) -> Iterator[Block]:
         ]
     )
     yield Heading("Explained variance")
-    names = components.names[:_MOST_ROWS]
-    chart, places = Chart(Axis.of(names), Axis("Variance, %", -3, 103), 940, 260), np.arange(len(names))
+    names = components.names[:_MAX_ROWS]
+    chart, places = Chart(Axis.from_labels(names), Axis("Variance, %", -3, 103), 940, 260), np.arange(len(names))
     for values, colour, dashed in ((total, "#8a96a3", True), (shares, "#2b6fd0", False)):
         chart.line(places, 100 * values[places], colour, dashed=dashed)
         chart.dots(places, 100 * values[places], colour)
@@ -46,8 +46,8 @@ def _loadings(components: Components, bands: Bands) -> Iterator[Block]:
     yield Heading("Loadings")
     rows: list[list[str | Cell]] = [
         [title, *(Cell(f"{weight:.3f}", abs(weight), "good" if weight > 0 else "fair") for weight in weights)]
-        for title, weights in zip(bands.titles, components.loadings[:_MOST_COLUMNS].T.round(3) + 0.0)
+        for title, weights in zip(bands.titles, components.loadings[:_MAX_COLUMNS].T.round(3) + 0.0)
     ]
     caption = "The weight of each band in each component: unit eigenvectors, with the largest weight made positive."
-    more = " The JSON output has every component." * (len(bands) > _MOST_COLUMNS)
-    yield Table(["Band", *components.names[:_MOST_COLUMNS]], rows, caption + more)
+    more = " The JSON output has every component." * (len(bands) > _MAX_COLUMNS)
+    yield Table(["Band", *components.names[:_MAX_COLUMNS]], rows, caption + more)

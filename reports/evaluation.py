@@ -7,19 +7,19 @@ from typing import Union
 
 import numpy as np
 
-from ..core.class_checks import INNER_STRAYS, LEAST_FIELDS, LEAST_ZONES, MOST_EDGE_STRAYS
 from ..core.errors import listed
-from ..core.evaluation import Evaluation
-from ..core.field_scores import Verdict
-from ..core.findings import Finding, name_of
 from ..core.legend import CoverClass
-from ..core.separability import GOOD, POOR
-from ..core.training_survey import ZONES
+from ..core.training.area_scores import Verdict
+from ..core.training.class_checks import INNER_STRAYS, MAX_EDGE_STRAYS, MIN_AREAS, MIN_ZONES
+from ..core.training.evaluation import Evaluation
+from ..core.training.separability import GOOD, POOR
+from ..core.training.survey import ZONES
 from .feature_space import histograms, scatters
+from .findings import Finding, name_of
 from .page import Block, Cell, Figures, Heading, Headline, Items, Paragraph, Table, amount, percent, render
 from .profiles import profile_chart
 
-_MOST_SUSPECTS, _MOST_PAIRS = 30, 1_225  # rows; the second is every pair of 50 classes
+_MAX_SUSPECTS, _MAX_PAIRS = 30, 1_225  # rows; the second is every pair of 50 classes
 _MATRIX_CLASSES = range(6, 31)  # with fewer, the list of pairs is as easy to read
 _DASH = "\N{EN DASH}"
 _Row = list[Union[str, Cell, CoverClass]]
@@ -88,10 +88,10 @@ def _checks(evaluation: Evaluation) -> Iterator[Block]:
     yield Table(
         ["Class", "Code", "Pixels", "Fields", "Spread", "Mixed fields", "Stray edge pixels", "Peaks"],
         rows,
-        f"A class should have {evaluation.checks[0].pixels_wanted:,} pixels; {LEAST_FIELDS} to 10 fields or more, in "
-        f"{LEAST_ZONES} or more of the image's nine parts; no field of mixed cover; and one peak in each band. Stray "
+        f"A class should have {evaluation.checks[0].pixels_wanted:,} pixels; {MIN_AREAS} to 10 fields or more, in "
+        f"{MIN_ZONES} or more of the image's nine parts; no field of mixed cover; and one peak in each band. Stray "
         f"edge pixels lie further from the class than all but {percent(INNER_STRAYS, 0)} of its inner ones, and should "
-        f"be under {percent(MOST_EDGE_STRAYS, 0)}. A shortfall is marked '!'.",
+        f"be under {percent(MAX_EDGE_STRAYS, 0)}. A shortfall is marked '!'.",
     )
 
 
@@ -109,7 +109,7 @@ def _suspects(evaluation: Evaluation) -> Iterator[Block]:
             percent(scores.other_fit[field], 0),
             Cell(verdict.value, 0.5, "bad" if verdict is Verdict.MISLABELLED else "fair", left=True),
         ]
-        for field in scores.suspects[:_MOST_SUSPECTS]
+        for field in scores.suspects[:_MAX_SUSPECTS]
         for verdict in [scores.verdicts[field]]
     ]
     caption = (
@@ -203,7 +203,7 @@ def _separability(evaluation: Evaluation) -> Iterator[Block]:
             amount(apart.divergence[a, b]),
             _graded(apart.transformed_divergence[a, b]),
         ]
-        for a, b in pairs[:_MOST_PAIRS]
+        for a, b in pairs[:_MAX_PAIRS]
     ]
     caption = "Every pair, the closest first." if len(rows) == len(pairs) else "The closest pairs. The JSON has all."
     yield Table(["Class", "Against", "Euclidean", "Bhattacharyya", "JM", "Divergence", "Transformed"], rows, caption)

@@ -6,16 +6,16 @@ import math
 
 import numpy as np
 
-from ..core.band_subsets import telling_pair
-from ..core.evaluation import Evaluation
-from ..core.findings import name_of
-from ..core.modes import Histogram
 from ..core.moments import Moments
-from ..core.training_survey import TrainingSurvey
+from ..core.training.band_subsets import telling_pair
+from ..core.training.evaluation import Evaluation
+from ..core.training.modes import Histogram
+from ..core.training.survey import TrainingSurvey
 from .chart import Axis, Chart
+from .findings import name_of
 
 _HISTOGRAMS, _SCATTERS = 12, 4
-_MOST_FILLED = 10  # classes; more would turn to mud
+_MAX_FILLED = 10  # classes; more would turn to mud
 _CONTRAST = {"purple": "#6a3d9a", "orange": "#e8790c"}  # for a close pair, whose own colours are often close too
 _DOTS = 4_000  # in one chart
 _REACH = math.sqrt(-2 * math.log(0.05))  # the Mahalanobis distance that holds 95 % of a Gaussian in two bands
@@ -47,14 +47,14 @@ def scatters(evaluation: Evaluation) -> list[Chart]:
 
 
 def _histogram(survey: TrainingSurvey, samples: list[np.ndarray], band: int) -> Chart:
-    curves = [Histogram.of(survey.pixels[band, sample], survey.owners[sample]) for sample in samples]
+    curves = [Histogram.from_values(survey.pixels[band, sample], survey.owners[sample]) for sample in samples]
     across = Axis.around("", np.concatenate([curve.centres for curve in curves]), 0.02)
     chart = Chart(across, Axis("", 0, 1.05, [""]), 322, 170, survey.signatures.bands.titles[band])
     for curve, entry in zip(curves, survey.signatures.legend):
         heights = curve.smoothed()
         places = [curve.centres[0], *curve.centres[::2], curve.centres[-1]]
         outline = [0, *heights[::2] / heights.max(), 0]
-        if len(curves) <= _MOST_FILLED:
+        if len(curves) <= _MAX_FILLED:
             chart.area(places, outline, entry.colour, 0.15)
         chart.line(places, outline, entry.colour, 1.3)
     return chart

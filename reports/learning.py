@@ -9,24 +9,24 @@ from typing import Any
 import numpy as np
 
 from ..core.bands import Bands
+from ..core.classify.network_training import Epoch, TrainingHistory
 from ..core.legend import CoverClass, Legend
-from ..core.network_training import Epoch, Learning
 from .chart import Axis, Chart
 from .page import Block, Cell, Figures, Heading, Headline, Paragraph, Table, percent, render
 
 _TRAINING, _HELD_OUT = CoverClass(0, "Training pixels", "#2b6cb0"), CoverClass(1, "Held-out pixels", "#d9730d")
-_MOST_BARS = 30
+_MAX_BARS = 30
 _NOT_ACCURACY = (
     "These figures are not the map's accuracy: the pixels come from the training input, and resemble each other more "
     "than they resemble the rest of the image. Measure accuracy on an independent sample."
 )
 
 
-def network_page(learning: Learning, image: str) -> str:
+def network_page(learning: TrainingHistory, image: str) -> str:
     return render("Neural network training", image, _network_blocks(learning))
 
 
-def network_figures(learning: Learning) -> dict[str, Any]:
+def network_figures(learning: TrainingHistory) -> dict[str, Any]:
     counts = zip(learning.network.legend, learning.trained.tolist(), learning.held_out.tolist(), _recall(learning))
     return {
         "layers": learning.network.sizes,
@@ -40,7 +40,7 @@ def network_figures(learning: Learning) -> dict[str, Any]:
     }
 
 
-def network_summary(learning: Learning) -> str:
+def network_summary(learning: TrainingHistory) -> str:
     """One sentence, for the log too."""
     kept, length = learning.curve[learning.kept - 1], len(learning.curve)
     ending = f"stopped after {length} epochs" if learning.stopped_early else f"ran all {length} epochs"
@@ -51,11 +51,11 @@ def network_summary(learning: Learning) -> str:
     )
 
 
-def _recall(learning: Learning) -> list[float | None]:
+def _recall(learning: TrainingHistory) -> list[float | None]:
     return [int(right) / int(held) if held else None for right, held in zip(learning.recognised, learning.held_out)]
 
 
-def _network_blocks(learning: Learning) -> Iterator[Block]:
+def _network_blocks(learning: TrainingHistory) -> Iterator[Block]:
     kept, network = learning.curve[learning.kept - 1], learning.network
     bands, *hidden, classes = network.sizes
     yield Headline(
@@ -83,7 +83,7 @@ def _network_blocks(learning: Learning) -> Iterator[Block]:
     yield Table(["Class", "Training pixels", "Held-out pixels", "Held-out pixels right"], rows)
 
 
-def _curve(learning: Learning, figure: str, title: str, factor: float) -> Chart:
+def _curve(learning: TrainingHistory, figure: str, title: str, factor: float) -> Chart:
     def values(part: str, curve: Sequence[Epoch]) -> np.ndarray:
         return factor * np.array([getattr(epoch, f"{part}_{figure}") for epoch in curve], float)  # None is NaN
 
@@ -121,10 +121,10 @@ def model_figures(legend: Legend, counts: np.ndarray, bands: Bands, importance: 
 
 def _importance_blocks(bands: Bands, importance: np.ndarray) -> list[Block]:
     order = np.argsort(-importance, kind="stable")
-    shown = order[:_MOST_BARS]
+    shown = order[:_MAX_BARS]
     chart = Chart(
         Axis("Importance, %", 0, 105 * importance.max() or 1),
-        Axis.of([bands.titles[index] for index in shown], downward=True),
+        Axis.from_labels([bands.titles[index] for index in shown], downward=True),
         640,
         60 + 20 * len(shown),
     )

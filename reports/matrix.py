@@ -9,14 +9,14 @@ import numpy as np
 from ..core.legend import CoverClass, Legend
 from .page import Block, Cell, Paragraph, Table
 
-_MOST_CLASSES = 100
+_MAX_CLASSES = 100
 
 
 def matrix_table(legend: Legend, matrix: np.ndarray, show: Callable[[Any], str], corner: str, caption: str) -> Block:
     """The last row and column are unclassified, and are shown only if they hold anything."""
-    if len(legend) > _MOST_CLASSES:
+    if len(legend) > _MAX_CLASSES:
         return Paragraph(
-            f"A matrix of more than {_MOST_CLASSES} classes is too large to show. It is in the JSON figures."
+            f"A matrix of more than {_MAX_CLASSES} classes is too large to show. It is in the JSON figures."
         )
     entries = legend.rows(True)
     rows, columns = (range(len(legend) + bool(edge.any())) for edge in (matrix[-1], matrix[:, -1]))

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.signatures import Signatures
 from .chart import Axis, Chart
 
-_MOST_DOTS = 30  # with more bands, a profile is a plain line
+_MAX_DOTS = 30  # with more bands, a profile is a plain line
 
 
 def profile_chart(signatures: Signatures, spread: bool = True) -> Chart:
@@ -15,7 +15,9 @@ def profile_chart(signatures: Signatures, spread: bool = True) -> Chart:
     bands, means = signatures.bands, signatures.means
     reach = np.array([moments.deviation for moments in signatures.moments]) * spread
     short = all(len(title) <= 100 // len(bands) for title in bands.titles)
-    across = Axis.of(bands.titles) if short else Axis.of([str(number) for number in bands.numbers], "Band")
+    across = (
+        Axis.from_labels(bands.titles) if short else Axis.from_labels([str(number) for number in bands.numbers], "Band")
+    )
     chart = Chart(across, Axis.around("Value", [means - reach, means + reach]), 940, 340)
     places, colours = np.arange(len(bands)), [signatures.legend[owner].colour for owner in signatures.owners]
     for mean, deviation, colour in zip(means, reach, colours if spread else ()):
@@ -24,6 +26,6 @@ def profile_chart(signatures: Signatures, spread: bool = True) -> Chart:
         chart.area([*edge, *edge[::-1]], [*upper, *lower[::-1]], colour, 0.16)
     for mean, colour in zip(means, colours):
         chart.line(places, mean, colour)
-        if len(bands) <= _MOST_DOTS:
+        if len(bands) <= _MAX_DOTS:
             chart.dots(places, mean, colour, 5)
     return chart

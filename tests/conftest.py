@@ -1,20 +1,24 @@
+"""Tests mirror the source. Only those under `algorithms` and `gui` start QGIS."""
+
+import sys
+
 import headless
-import pytest
 from hypothesis import HealthCheck, settings
 
-headless.start()
+headless.import_checkout()
 settings.register_profile(
     "quick", max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
 
 
-@pytest.fixture(autouse=True)
-def empty_project():
-    from qgis.core import QgsProject
+def pytest_addoption(parser):
+    parser.addoption("--without-qgis", action="store_true", help="make importing QGIS fail")
 
-    yield
-    QgsProject.instance().removeAllMapLayers()
+
+def pytest_configure(config):
+    if config.getoption("--without-qgis"):
+        sys.modules["qgis"] = None
 
 
 def pytest_sessionfinish(session, exitstatus):

@@ -1,0 +1,7 @@
+"""Features derived from an image's bands.
+
+- `band_roles`: which band is red, near infrared and so on.
+- `indices`: NDVI and other normalised differences.
+- `components`: principal components.
+- `texture`: local statistics and grey-level co-occurrence measures.
+"""

@@ -1,0 +1,175 @@
+"""Texture in a moving window: local statistics, and Haralick's grey-level co-occurrence measures.
+
+No co-occurrence matrix is ever built. Each measure is a sum over the window's pairs of pixels, so its cost does not
+depend on the number of grey levels. Pixels that are not valid, and pairs that hold one, are left out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..errors import CovermapError
+from ..numeric.windows import centres, over_windows, slide
+from .options import MAX_WINDOW, TextureMeasure
+
+DIRECTIONS = {  # steps in rows and columns
+    "Mean of all four": ((0, 1), (1, -1), (1, 0), (1, 1)),
+    "Along rows": ((0, 1),),
+    "Rising diagonal": ((1, -1),),
+    "Along columns": ((1, 0),),
+    "Falling diagonal": ((1, 1),),
+}
+_LOCAL = (TextureMeasure.MEAN, TextureMeasure.VARIANCE, TextureMeasure.RANGE)
+_ONE_IF_FLAT = (TextureMeasure.HOMOGENEITY, TextureMeasure.ENERGY, TextureMeasure.CORRELATION)
+
+
+@dataclass(frozen=True)
+class Texture:
+    measures: tuple[TextureMeasure, ...] = tuple(TextureMeasure)
+    window: int = 5
+    levels: int = 32
+    distance: int = 1
+    directions: tuple[tuple[int, int], ...] = DIRECTIONS["Mean of all four"]
+
+    def __post_init__(self) -> None:
+        if not self.measures:
+            raise CovermapError("Choose one texture measure at least.")
+        if self.window % 2 == 0 or not 3 <= self.window <= MAX_WINDOW:
+            raise CovermapError(f"The window is {self.window} pixels wide. Make it odd, from 3 to {MAX_WINDOW}.")
+        if not 1 <= self.distance < self.window:
+            raise CovermapError(
+                f"Pixels {self.distance} apart do not fit in a window of {self.window}. Widen it, or bring them closer."
+            )
+
+    @property
+    def paired(self) -> list[TextureMeasure]:
+        return [measure for measure in self.measures if measure not in _LOCAL]
+
+    def compute(self, plane: np.ndarray, valid: np.ndarray, low: float, high: float, out: np.ndarray) -> None:
+        """Fill `out`, (measures, rows, columns), but for a rim of half a window. The grey levels span low to high."""
+        columns, valid = plane.shape[1], valid.ravel()
+        values = np.where(valid, plane.ravel(), np.float64(low)).astype(np.float64)
+        found = dict(self._local(values, valid, columns, low))
+        if self.paired:
+            grey = np.floor((values - low) * self.levels / (high - low)).clip(0, self.levels - 1).astype(np.uint8)
+            found.update(self._co_occurrence(grey, valid, columns))
+        for measure, target in zip(self.measures, out):
+            centres(target, self.window)[:] = found[measure]
+
+    def _local(
+        self, values: np.ndarray, valid: np.ndarray, columns: int, low: float
+    ) -> Iterator[tuple[TextureMeasure, np.ndarray]]:
+        def over(operation: np.ufunc, flat: np.ndarray) -> np.ndarray:
+            return over_windows(operation, flat, columns, self.window, self.window)
+
+        if TextureMeasure.MEAN in self.measures or TextureMeasure.VARIANCE in self.measures:
+            count, steps = np.maximum(over(np.add, valid.astype(np.uint16)), 1), values - low  # 0 where not valid
+            mean = over(np.add, steps) / count
+            yield TextureMeasure.MEAN, mean + low
+            yield TextureMeasure.VARIANCE, np.maximum(over(np.add, steps * steps) / count - mean * mean, 0)
+        if TextureMeasure.RANGE in self.measures:
+            highest = over(np.maximum, np.where(valid, values, -np.inf))
+            yield TextureMeasure.RANGE, highest - over(np.minimum, np.where(valid, values, np.inf))
+
+    def _co_occurrence(self, grey: np.ndarray, valid: np.ndarray, columns: int) -> dict[TextureMeasure, np.ndarray]:
+        """The mean over the directions in which the window has a pair. With none it counts as flat."""
+        length = len(grey) - (self.window - 1) * (columns + 1)
+        totals, used = {measure: np.zeros(length, np.float32) for measure in self.paired}, np.zeros(length, np.float32)
+        for rows, across in self.directions:
+            pairs = _Pairs(grey, valid, columns, rows * self.distance, across * self.distance, self)
+            present = (pairs.count > 0).astype(np.float32)
+            used += present
+            for measure, values in pairs.measures(totals):
+                totals[measure] += values * present
+        empty = used == 0
+        used[empty] = 1
+        for measure, total in totals.items():
+            total /= used
+            total[empty] = measure in _ONE_IF_FLAT
+        return totals
+
+
+class _Pairs:
+    """The pairs of pixels in one direction, each at the top left of its bounding box. Both orders of a pair count."""
+
+    def __init__(self, grey: np.ndarray, valid: np.ndarray, columns: int, down: int, across: int, texture: Texture):
+        length = len(grey) - down * columns - abs(across)
+        one, other = (slice(start, start + length) for start in (max(-across, 0), down * columns + max(across, 0)))
+        self._valid, self._columns, self._levels = valid[one] & valid[other], columns, texture.levels
+        self._low = np.minimum(grey[one], grey[other]) * self._valid
+        self._high = np.maximum(grey[one], grey[other]) * self._valid
+        self._rows, self._wide = texture.window - down, texture.window - abs(across)
+        self.count = self._sum(self._valid, 1)
+
+    def _sum(self, values: np.ndarray, most: int | None = None) -> np.ndarray:
+        """Over each window. Whole numbers up to `most` are summed in the narrowest type that serves."""
+        if most is not None:
+            values = values.astype(np.min_scalar_type(most * self._rows * self._wide))
+        return over_windows(np.add, values, self._columns, self._rows, self._wide)
+
+    def measures(self, wanted: Collection[TextureMeasure]) -> Iterator[tuple[TextureMeasure, np.ndarray]]:
+        top, gap = self._levels - 1, self._high - self._low
+        count = (self.count + (self.count == 0)).astype(np.float32)
+        squared = np.square(gap.astype(np.uint16))
+        squares = self._sum(squared, top**2)
+        if TextureMeasure.CONTRAST in wanted:
+            yield TextureMeasure.CONTRAST, squares.astype(np.float32) / count
+        if TextureMeasure.DISSIMILARITY in wanted:
+            yield TextureMeasure.DISSIMILARITY, self._sum(gap, top).astype(np.float32) / count
+        if TextureMeasure.HOMOGENEITY in wanted:
+            yield TextureMeasure.HOMOGENEITY, self._sum(self._valid / (1 + squared.astype(np.float32))) / count
+        if TextureMeasure.CORRELATION in wanted:
+            yield TextureMeasure.CORRELATION, self._correlation(squares)
+        if TextureMeasure.ENERGY in wanted or TextureMeasure.ENTROPY in wanted:
+            # The matrix sums to 2 n, and a cell that holds c is met by c of the 2 n ordered pairs.
+            cells, logs = self._cell_sums()
+            if TextureMeasure.ENERGY in wanted:
+                yield TextureMeasure.ENERGY, np.sqrt(cells / 2) / count
+            if TextureMeasure.ENTROPY in wanted:
+                yield TextureMeasure.ENTROPY, (np.log(2 * count) - logs / count) * (cells < 2 * count * count)
+
+    def _correlation(self, squares: np.ndarray) -> np.ndarray:
+        """1 - contrast / (2 variance), and 1 in a flat window. The variance is found in whole numbers, so exactly."""
+        whole: np.dtype = np.dtype(np.int32 if 2 * self._rows * self._wide * self._levels < 46_000 else np.int64)
+        low, high, entries = self._low.astype(whole), self._high.astype(whole), 2 * self.count.astype(whole)
+        spread = entries * self._sum(low * low + high * high) - np.square(self._sum(low + high))
+        return 1 - (entries * squares.astype(whole)).astype(np.float32) / (spread + (spread == 0)).astype(np.float32)
+
+    def _cell_sums(self) -> tuple[np.ndarray, np.ndarray]:
+        """Over each window's pairs: the sum of the count in the pair's cell of the matrix, and of its logarithm.
+
+        That count is the number of equal pairs in the window, doubled on the diagonal. `matches` holds, for each shift
+        across, how many equal pairs there are over the window's rows; it moves down with the pair's place in them.
+        """
+        rows, wide, columns, length = self._rows, self._wide, self._columns, len(self._low)
+        narrow, spare = np.min_scalar_type(2 * rows * wide), self._levels * (self._levels + 1) // 2
+        codes = self._high.astype(np.uint16)
+        codes = codes * (codes + 1) // 2 + self._low
+        codes = np.where(self._valid, codes, np.uint16(spare)).astype(np.min_scalar_type(spare))
+        shifted = sliding_window_view(np.pad(codes, (rows - 1) * columns + wide - 1), length)
+
+        def equal(down: int) -> np.ndarray:
+            start = (rows - 1 + down) * columns
+            return (shifted[start : start + 2 * wide - 1] == codes).view(np.uint8)
+
+        weights = self._valid.astype(narrow) + (self._valid & (self._low == self._high))
+        real = np.float32 if wide * np.log2(2 * rows * wide) < 126 else np.float64  # for the product of a row's cells
+        sums, logs = np.zeros((2, len(self.count)), np.float32)
+        matches, absent = np.zeros((2 * wide - 1, length), narrow), (~self._valid).view(np.uint8)
+        for down in range(rows):
+            matches += equal(down)
+        for row in range(rows):
+            if row:
+                matches += equal(-row)
+                matches -= equal(rows - row)
+            cells = slide(np.add, matches, wide) * weights  # for the pairs of this row of the window, from the right
+            placed = sliding_window_view(cells.reshape(-1)[row * columns + wide - 1 :], len(sums))
+            placed = placed[:: max(length - 1, 1)][:wide]
+            sums += np.add.reduce(placed, dtype=np.min_scalar_type(2 * rows * wide * wide))
+            cells += absent
+            logs += np.log(np.multiply.reduce(placed, dtype=real))
+        return sums, logs

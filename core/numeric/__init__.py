@@ -1,0 +1,7 @@
+"""Array routines that know nothing of land cover.
+
+- `arrays`: matrix products, counts and look-ups that stay fast on threads.
+- `grouping`: numbering and grouping.
+- `windows`: moving windows.
+- `quadratic_forms`: the distances behind most classifiers.
+"""

@@ -1,0 +1,10 @@
+"""The choices of the object methods."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+
+class ObjectFeature(Enum):
+    TEXTURE = "Texture: the deviation within the object"
+    SHAPE = "Shape: area, compactness and smoothness"

@@ -1,0 +1,124 @@
+"""The land use and land cover classes of Anderson, Hardy, Roach and Witmer (1976), and ways to reach them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..colours import to_hex, to_rgb
+from ..errors import CovermapError, listed
+from ..legend import CoverClass, Legend, as_code
+from ..tables import Row
+from . import crosswalks
+from .options import AndersonSource
+from .recoding import Destination, NoClass, Recoding, assign_rows, no_class
+
+# Each Level I class: its name, its conventional colour, and the names of its Level II classes in order.
+_SYSTEM = (
+    (
+        "Urban or Built-up Land",
+        "#d7352b",
+        "Residential; Commercial and Services; Industrial; Transportation, Communications, and Utilities; "
+        "Industrial and Commercial Complexes; Mixed Urban or Built-up Land; Other Urban or Built-up Land",
+    ),
+    (
+        "Agricultural Land",
+        "#c39a62",
+        "Cropland and Pasture; Orchards, Groves, Vineyards, Nurseries, and Ornamental Horticultural Areas; "
+        "Confined Feeding Operations; Other Agricultural Land",
+    ),
+    ("Rangeland", "#f8bf6c", "Herbaceous Rangeland; Shrub and Brush Rangeland; Mixed Rangeland"),
+    ("Forest Land", "#2c8a43", "Deciduous Forest Land; Evergreen Forest Land; Mixed Forest Land"),
+    ("Water", "#1f4fb0", "Streams and Canals; Lakes; Reservoirs; Bays and Estuaries"),
+    ("Wetland", "#8fcbec", "Forested Wetland; Nonforested Wetland"),
+    (
+        "Barren Land",
+        "#a0a0a0",
+        "Dry Salt Flats; Beaches; Sandy Areas other than Beaches; Bare Exposed Rock; "
+        "Strip Mines, Quarries, and Gravel Pits; Transitional Areas; Mixed Barren Land",
+    ),
+    ("Tundra", "#9bb09a", "Shrub and Brush Tundra; Herbaceous Tundra; Bare Ground Tundra; Wet Tundra; Mixed Tundra"),
+    ("Perennial Snow or Ice", "#f6f9fc", "Perennial Snowfields; Glaciers"),
+)
+
+
+def anderson_classes() -> dict[int, CoverClass]:
+    """Level II classes are lighter and darker shades of their Level I colour."""
+    classes = {}
+    for code, (name, colour, parts) in enumerate(_SYSTEM, 1):
+        classes[code] = CoverClass(code, name, colour)
+        rgb = np.array(to_rgb(colour))
+        for place, (part, step) in enumerate(zip(parts.split("; "), (0.3, -0.25, 0.55, -0.45, 0.15, -0.62, 0.72)), 1):
+            shade = (
+                rgb * (1 - step / 4) if rgb.min() > 230 and step > 0 else rgb + step * (255 - rgb if step > 0 else rgb)
+            )
+            classes[10 * code + place] = CoverClass(10 * code + place, part, to_hex(shade))
+    return classes
+
+
+def to_anderson(
+    legend: Legend, present: np.ndarray, source: AndersonSource, rows: Sequence[Row], level: int
+) -> Recoding:
+    """Rows (old class, Anderson code or name) come before the source. A Level I class stays so at either level."""
+    classes = anderson_classes()
+    names = {_plain(entry.name): code for code, entry in classes.items()}
+    names |= {_plain(word): code for code, words in crosswalks.EVERYDAY_NAMES.items() for word in words.split(", ")}
+    source = AndersonSource.TABLE if rows and source is AndersonSource.CODES else source
+    targets = [_target(row, classes, names) for row in rows]
+    found: dict[int, int | NoClass | None] = {
+        index: targets[place] for index, place in assign_rows(rows, targets, legend).items()
+    }
+    for index, entry in enumerate(legend):
+        found.setdefault(index, _by_source(entry, source, classes, names) if present[index] else NoClass.NODATA)
+    if unplaced := [entry for index, entry in enumerate(legend) if found[index] is None]:
+        raise CovermapError(
+            f"Cannot place {listed(unplaced, 30)} in Anderson's system from the source '{source.value}'. "
+            "Choose another source, or give them an Anderson code or name in the table."
+        )
+    destinations: list[Destination] = []
+    for index in range(len(legend) + 1):
+        code = found.get(index) or NoClass.UNCLASSIFIED
+        destinations.append(
+            code if isinstance(code, NoClass) else classes[code // 10 if level == 1 and code > 9 else code]
+        )
+    return Recoding.to(destinations)
+
+
+def _target(row: Row, classes: dict[int, CoverClass], names: dict[str, int]) -> int | NoClass:
+    text = row.cells[1] or row.cells[2]
+    code = as_code(text)
+    target = code if code in classes else no_class(text) or names.get(_plain(text))
+    if target is None:
+        raise row.error(f"'{text}' is not an Anderson code (1 to 9, or 11 to 92) or class name.")
+    return target
+
+
+def _by_source(
+    entry: CoverClass, source: AndersonSource, classes: dict[int, CoverClass], names: dict[str, int]
+) -> int | NoClass | None:
+    by_name = names.get(_plain(entry.name))
+    if source is AndersonSource.NAMES:
+        return by_name
+    if source is AndersonSource.CODES:
+        if entry.code == 0 and not entry.is_named:
+            return NoClass.UNCLASSIFIED
+        # A name that says otherwise shows that the code is not Anderson's: 1 'water' must not become urban.
+        agrees = not entry.is_named or by_name in (entry.code, entry.code // 10) or (by_name or 0) // 10 == entry.code
+        return entry.code if entry.code in classes and agrees else None
+    walk = {
+        AndersonSource.NLCD: crosswalks.NLCD,
+        AndersonSource.CORINE: crosswalks.CORINE,
+        AndersonSource.WORLDCOVER: crosswalks.WORLDCOVER,
+    }
+    code = walk.get(source, {}).get(entry.code)
+    return NoClass.NODATA if code == 0 else code
+
+
+def _plain(name: str) -> str:
+    """Without case, punctuation, numbering, small words and plurals: 'Forest land 2' is 'forest'."""
+    words = re.findall(r"[^\W\d_]+", name.casefold())
+    return "".join(
+        word.removesuffix("s") for word in words if word not in ("land", "lands", "area", "areas", "and", "or")
+    )

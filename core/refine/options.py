@@ -1,0 +1,22 @@
+"""The choices and limits of recoding and cleaning up."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+MAX_MAJORITY_WINDOW = 101
+
+
+class Unlisted(Enum):
+    KEEP = "Keep them"
+    UNCLASSIFIED = "Make them unclassified"
+    NODATA = "Make them nodata"
+
+
+class AndersonSource(Enum):
+    CODES = "Anderson codes"
+    TABLE = "The table"
+    NAMES = "The map's class names"
+    NLCD = "NLCD"
+    CORINE = "CORINE Land Cover"
+    WORLDCOVER = "ESA WorldCover"

@@ -1,0 +1,137 @@
+"""The evaluation of a training input: every measurement, in one value."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..covariance import Covariances, redundant_bands, usable_covariances
+from ..legend import CoverClass
+from ..moments import pooled
+from ..monitor import Monitor
+from .area_scores import AreaScores, Verdict, score_areas
+from .band_subsets import Subset, best_subsets
+from .class_checks import ClassCheck, check_classes
+from .separability import Separability, separability
+from .survey import TrainingSurvey
+from .validation import Validation, cross_validate
+
+NO_PIXELS = "no pixels"
+
+
+@dataclass(frozen=True)
+class FeatureScore:
+    """The score of a feature, over all its parts, or of a patch of a training raster."""
+
+    number: int
+    pixels: int = 0
+    fit: float | None = None
+    other: CoverClass | None = None
+    other_fit: float | None = None
+    verdict: str = NO_PIXELS
+    rank: int | None = None  # among the suspects, from 1
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    survey: TrainingSurvey
+    redundant: dict[int, str]  # bands by index, each with the reason
+    shared: Covariances  # the pooled one, over the other bands
+    separability: Separability
+    scores: AreaScores
+    checks: list[ClassCheck]
+    subsets: list[Subset]
+    validation: Validation
+
+    @classmethod
+    def from_survey(cls, survey: TrainingSurvey, seed: int, monitor: Monitor) -> Evaluation:
+        """Nothing is logged: what the steps would warn of is among the findings."""
+        signatures, quiet = survey.signatures, monitor.quiet()
+        shared, apart = usable_covariances(signatures, quiet, pool=True), separability(signatures, quiet)
+        scores = score_areas(survey, shared, quiet.part(0, 0.3))
+        return cls(
+            survey,
+            redundant_bands(pooled(signatures.moments)),
+            shared,
+            apart,
+            scores,
+            check_classes(survey, shared, scores, quiet),
+            best_subsets(signatures, shared, apart, quiet.part(0.3, 0.5)),
+            cross_validate(survey, seed, quiet.part(0.5, 1)),
+        )
+
+    def closest_pairs(self) -> list[tuple[int, int]]:
+        """Every pair of classes, the least separable first."""
+        pairs = np.triu_indices(len(self.checks), 1)
+        order = np.argsort(self.separability.bhattacharyya[pairs], kind="stable")
+        return list(zip(pairs[0][order].tolist(), pairs[1][order].tolist()))
+
+    @cached_property
+    def feature_scores(self) -> list[FeatureScore]:
+        """In the order of the features. One with several parts has the verdict and the other class of its worst."""
+        survey, scores, fields = self.survey, self.scores, self.survey.fields
+        owners = fields.features if survey.ids else np.arange(len(fields))
+        sizes, fits = np.bincount(owners, fields.sizes), _weighted_means(scores.fit, owners, fields.sizes)
+        ranks = {owner: rank for rank, owner in enumerate(dict.fromkeys(owners[scores.suspects].tolist()), 1)}
+        telling = {int(owners[field]): field for field in [*np.argsort(fields.sizes).tolist(), *scores.suspects[::-1]]}
+        rivals = scores.other[[telling[owner] for owner in owners.tolist()]]
+        other_fits = _weighted_means(scores.other_fit * (scores.other == rivals), owners, fields.sizes)
+        found = [FeatureScore(number) for number in survey.ids or range(1, len(fields) + 1)]
+        for owner, field in telling.items():
+            other = survey.signatures.legend[scores.other[field]] if scores.other[field] >= 0 else None
+            figures = _plain(fits[owner]), other, _plain(other_fits[owner]) if other else None
+            verdict = scores.verdicts[field].value
+            found[owner] = FeatureScore(found[owner].number, int(sizes[owner]), *figures, verdict, ranks.get(owner))
+        return found
+
+    def suspects(self, verdict: Verdict) -> list[int]:
+        return [field for field in self.scores.suspects if self.scores.verdicts[field] is verdict]
+
+    def to_json(self) -> dict[str, Any]:
+        signatures, best = self.survey.signatures, self.validation.best
+        codes, numbers = signatures.legend.codes, signatures.bands.numbers
+        return {
+            "bands": signatures.bands.to_json(),
+            "redundant_bands": [{"band": numbers[band], "reason": why} for band, why in self.redundant.items()],
+            "classes": [
+                asdict(entry)
+                | asdict(check)
+                | {"split_bands": [numbers[band] for band in check.split_bands], "failed": check.failed}
+                for entry, check in zip(signatures.legend, self.checks)
+            ],
+            "empty_classes": [asdict(entry) for entry in self.survey.empty],
+            "pairs": [
+                {"a": codes[a], "b": codes[b]} | {name: array[a, b] for name, array in vars(self.separability).items()}
+                for a, b in sorted(self.closest_pairs())
+            ],
+            "subsets": [
+                asdict(subset) | {"bands": [numbers[band] for band in subset.bands]} for subset in self.subsets
+            ],
+            "folds": self.validation.folds,
+            "rules": [
+                {
+                    "rule": score.title,
+                    "overall_accuracy": score.overall,
+                    "mean_class_accuracy": score.mean,
+                    "class_accuracies": list(map(_plain, score.by_class)),
+                    "matrix": score.matrix,
+                }
+                for score in self.validation.scores
+            ],
+            "best_rule": best and best.title,
+            "fields": [vars(score) | {"other": score.other and score.other.code} for score in self.feature_scores],
+        }
+
+
+def _plain(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
+
+
+def _weighted_means(values: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """NaN values are left out, and a group without others is NaN."""
+    totals = np.bincount(groups, weights * ~np.isnan(values))
+    return np.bincount(groups, weights * np.nan_to_num(values)) / np.where(totals > 0, totals, np.nan)

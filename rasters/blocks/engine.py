@@ -1,0 +1,129 @@
+"""The block engine: run a function over windows on an executor, and take the results in order.
+
+The function runs on other threads, or on a cluster. It reads what it needs and returns values; it never logs or
+writes. Logging, writing, progress and cancellation all happen on the calling thread.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, Callable, TypeVar
+
+import numpy as np
+
+from ...core.errors import CovermapError
+from ...core.monitor import Monitor
+from ..grid import Grid, Window, window_shape
+from ..image import Block, Image
+from ..writer import Target, Writer
+
+T = TypeVar("T")
+Piece = TypeVar("Piece")
+MAX_THREADS = 8  # more add memory, and little speed while Python's interpreter lock is shared
+
+
+@dataclass(frozen=True)
+class Engine:
+    monitor: Monitor = field(default_factory=Monitor)
+    workers: int = min(os.cpu_count() or 1, MAX_THREADS)
+    executor: Executor | None = None  # threads if None
+    block_bytes: int = 16 << 20  # roughly what one window may hold
+
+    def part(self, start: float, end: float) -> Engine:
+        """The engine for the step that takes the progress bar from `start` to `end`."""
+        return replace(self, monitor=self.monitor.part(start, end))
+
+    def windows(self, image: Image, extra_bytes: int = 0, square: bool = False) -> list[Window]:
+        """Windows that cover the image. `extra_bytes` is what the work holds for each pixel besides the image's own."""
+        grid = image.grid
+        pixels = max(self.block_bytes // (len(image.used) * image.dtype.itemsize + extra_bytes + 2), 1)
+        pixels = min(pixels, max(grid.window.size // (2 * self.workers), 1 << 14))  # work for every thread
+        return grid.window.split(*window_shape(grid.columns, image.block, pixels, square))
+
+    def map(self, function: Callable[[Piece], T], pieces: Sequence[Piece]) -> Iterator[T]:
+        """`function(piece)` for each piece, in order, with only a few results waiting at any time."""
+        np.empty(24 << 20, np.uint8)  # once this is freed, glibc reuses windows' memory instead of paging it in anew
+        executor = self.executor or ThreadPoolExecutor(self.workers, thread_name_prefix="covermap")
+        upcoming = iter(pieces)
+        pending: deque[Future[T]] = deque()
+        try:
+            for done in range(len(pieces)):
+                self.monitor.progress(done / len(pieces))
+                room = 2 * self.workers - len(pending)
+                pending.extend(executor.submit(function, piece) for piece in islice(upcoming, room))
+                while not wait([pending[0]], timeout=0.1).done:
+                    self.monitor.check()
+                yield pending.popleft().result()
+            self.monitor.progress(1)
+        finally:
+            for future in pending:
+                future.cancel()
+            if executor is not self.executor:
+                executor.shutdown(wait=not pending)  # work that has begun only reads, so a stop need not wait for it
+
+    def write(
+        self,
+        function: Callable[[Window], tuple[Sequence[np.ndarray], Any]],
+        windows: Sequence[Window],
+        grid: Grid,
+        targets: Sequence[Target],
+    ) -> Any:
+        """Write rasters. `function` gives an array for each target, and a tally; the tallies' sum is returned."""
+        writers: list[Writer] = []
+        total = 0
+        try:
+            writers.extend(Writer(target, grid) for target in targets)
+            for (arrays, tally), window in zip(self.map(function, windows), windows):
+                total = total + tally
+                for writer, array in zip(writers, arrays):
+                    writer.write(window, array)
+            for writer in writers:
+                writer.finish(self.monitor)
+        finally:
+            for writer in writers:
+                writer.abandon()
+        return total
+
+    def transform(
+        self,
+        image: Image,
+        function: Callable[[Block], Sequence[np.ndarray]],
+        targets: Sequence[Target],
+        halo: int = 0,
+        extra_bytes: int = 0,
+    ) -> int:
+        """Write rasters computed from one image, and return its number of valid pixels.
+
+        `function` gets each window with `halo` more pixels on every side, and gives an array of the same rows and
+        columns for each target. The halo is then cut off.
+        """
+
+        def compute(window: Window) -> tuple[list[np.ndarray], np.ndarray]:
+            block = image.read(window.grown(halo))
+            rows, columns = window.within(window.grown(halo))
+            fill = 0 if block.fill is None else np.count_nonzero(block.fill[rows, columns])
+            tally = np.array([np.count_nonzero(block.valid[rows, columns]), fill])
+            return [array[..., rows, columns] for array in function(block)], tally
+
+        written = sum(len(target.names) * np.dtype(target.dtype).itemsize for target in targets)
+        windows = self.windows(image, written + extra_bytes, square=halo > 0)
+        valid, fill = self.write(compute, windows, image.grid, targets)
+        if fill:
+            self.monitor.info(
+                f"{fill:,} pixels are 0 in every band. The image declares no nodata, so they count as fill."
+            )
+        require_pixels(image, valid)
+        return int(valid)
+
+
+def require_pixels(image: Image, count: int) -> None:
+    if not count:
+        causes = ["nodata in some band"] + ["outside the area"] * (image.area is not None)
+        causes += ["excluded"] * (image.exclude is not None)
+        causes += ["off the other raster's extent"] * (image.grid is not image.file_grid)
+        raise CovermapError(f"{image.name} has no valid pixel: every one is {' or '.join(causes)}.")

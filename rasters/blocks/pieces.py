@@ -1,0 +1,31 @@
+"""Neighbourhood work in pieces. A halo makes small windows dear to read, and large ones overflow the cache."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Callable
+
+import numpy as np
+
+from ..grid import Window
+from ..image import Block
+
+BlockFunction = Callable[[Block], Sequence[np.ndarray]]
+
+
+def piecewise(function: BlockFunction, halo: int, side: int) -> BlockFunction:
+    """For `Engine.transform` with the same halo: `function`, run on squares of the block and their own halos."""
+
+    def run(block: Block) -> list[np.ndarray]:
+        whole = Window(0, 0, *block.valid.shape)
+        results: list[np.ndarray] = []
+        for piece in whole.grown(-halo).split(side, side):
+            outer = piece.grown(halo)
+            rows, columns = outer.within(whole)
+            parts = function(Block(block.values[:, rows, columns].copy(), block.valid[rows, columns].copy()))
+            results = results or [np.empty((*part.shape[:-2], *whole.shape), part.dtype) for part in parts]
+            for result, part in zip(results, parts):
+                result[(..., *piece.within(whole))] = part[(..., *piece.within(outer))]
+        return results
+
+    return run

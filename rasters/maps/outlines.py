@@ -1,0 +1,67 @@
+"""The outlines of objects."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Generator
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal, ogr
+
+from ...core import limits
+from ..blocks.engine import Engine
+from ..gdal_calls import checked, open_raster
+from ..image import Image
+from ..writer import Target
+from .objects import Objects, read_objects
+
+MAX_POLYGONS = 5_000_000
+
+
+def outlines(
+    image: Image, segments: Image, objects: Objects, folder: Path, engine: Engine
+) -> Generator[bytes, None, None]:
+    """A multipolygon as WKB for each object, in order. Working files go in `folder`.
+
+    Parts that meet only at corners are kept apart, since a ring that touches itself is not valid.
+    """
+    count, monitor = len(objects.ids), engine.monitor
+    limits.require_at_most(count, MAX_POLYGONS, "objects to outline", "Use larger objects, or skip the polygons.")
+    with tempfile.TemporaryDirectory(dir=folder) as work:
+        ids = Target(Path(work, "ids.tif"), np.int32, -1, ["Object"])
+        windows = engine.windows(image, 16)
+        engine.part(0, 0.1).write(lambda w: ([read_objects(image, segments, w)[1]], 0), windows, image.grid, [ids])
+        raster = store = layer = band = None
+        try:
+            with checked("Cannot outline the objects: is the disk full?"):
+                raster = open_raster(str(ids.path))
+                store = ogr.GetDriverByName("GPKG").CreateDataSource(str(Path(work, "parts.gpkg")))
+                layer = store.CreateLayer("parts", None, ogr.wkbPolygon, ["SPATIAL_INDEX=NO"])
+                layer.CreateField(ogr.FieldDefn("object", ogr.OFTInteger))
+                band = raster.GetRasterBand(1)
+
+                def go_on(done: float, *_: object) -> bool:
+                    monitor.show_progress(0.1 + 0.5 * done)
+                    return not monitor.is_cancelled()
+
+                store.StartTransaction()
+                try:
+                    gdal.Polygonize(band, band.GetMaskBand(), layer, 0, callback=go_on)
+                finally:
+                    monitor.check()
+                store.CommitTransaction()
+                layer = store.ExecuteSQL("SELECT geom, object FROM parts ORDER BY object")
+            try:
+                for done, (_, parts) in enumerate(groupby(layer, lambda part: part.GetField(0))):
+                    if done % 1000 == 0:
+                        monitor.progress(0.6 + 0.4 * done / count)
+                    whole = ogr.Geometry(ogr.wkbMultiPolygon)
+                    for part in parts:
+                        whole.AddGeometry(part.GetGeometryRef())
+                    yield bytes(whole.ExportToWkb())
+            finally:
+                store.ReleaseResultSet(layer)
+        finally:
+            raster = store = layer = band = None  # Windows cannot remove open files

@@ -1,0 +1,109 @@
+"""The ground area of pixels, on the CRS's ellipsoid."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from osgeo import gdal, osr
+
+from .grid import Grid, Window, spatial_reference
+
+_TOLERANCE = 0.01  # a projection whose area scale is this close to true everywhere is taken at its word
+_LATTICE = (257, 65)  # the most rows and columns at which the area is worked out; between them it is interpolated
+
+
+@dataclass(frozen=True, eq=False)
+class PixelArea:
+    grid: Grid
+    unit: str  # 'ha', or 'pixels' where there is no CRS
+    nominal: float  # of every pixel, unless there is a lattice
+    lattice: np.ndarray | None = None
+
+    @classmethod
+    def from_grid(cls, grid: Grid) -> PixelArea:
+        crs = spatial_reference(grid.crs) if grid.crs else None
+        if crs is None or (crs.GetName() or "").startswith("Undefined"):
+            return cls(grid, "pixels", 1.0)
+        t = grid.transform
+        nominal = abs(t[1] * t[5] - t[2] * t[4]) * crs.GetLinearUnits() ** 2 / 1e4
+        if not (crs.IsGeographic() or crs.IsProjected()):  # a local grid, which only has its unit
+            return cls(grid, "ha", nominal)
+        if crs.IsProjected() and not (np.abs(_true_hectares(grid, crs, (9, 9)) / nominal - 1) > _TOLERANCE).any():
+            return cls(grid, "ha", nominal)
+        lattice = _true_hectares(grid, crs, _LATTICE)
+        typical = float(np.nanmedian(lattice))
+        return cls(grid, "ha", typical, np.where(np.isnan(lattice), typical, lattice))
+
+    @property
+    def method(self) -> str:
+        if self.unit == "pixels":
+            return "The map has no CRS, so areas are in pixels."
+        if self.lattice is None:
+            return f"Areas use the nominal pixel area of {self.nominal * 1e4:,.6g} m²."
+        return "Areas are true ground areas on the ellipsoid, since the pixels' area varies with position."
+
+    def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The area of each of the pixels."""
+        if self.lattice is None:
+            return np.full(len(rows), self.nominal)
+        from scipy.ndimage import map_coordinates
+
+        places = [self._place(pixels, axis, self.lattice.shape[axis]) for axis, pixels in enumerate((rows, columns))]
+        return map_coordinates(self.lattice, places, order=1, mode="nearest")
+
+    def within(self, window: Window) -> np.ndarray | None:
+        """The area of each pixel of a window, flattened; None if all have the nominal area."""
+        if self.lattice is None:
+            return None
+        by_row = self._along(np.arange(window.top, window.bottom), 0, self.lattice)
+        if np.allclose(by_row, by_row[:, :1], rtol=1e-7, atol=0):
+            return by_row[:, 0].repeat(window.columns)
+        return self._along(np.arange(window.left, window.right), 1, by_row.T).T.ravel()
+
+    def _place(self, pixels: np.ndarray, axis: int, knots: int) -> np.ndarray:
+        return pixels * (knots - 1) / max(self.grid.window.shape[axis] - 1, 1)
+
+    def _along(self, pixels: np.ndarray, axis: int, knots: np.ndarray) -> np.ndarray:
+        """The rows of `knots`, which are spread evenly along an axis of the grid, interpolated to pixels."""
+        place = self._place(pixels, axis, len(knots))
+        below = place.astype(int)
+        share = (place - below)[:, None]
+        return knots[below] * (1 - share) + knots[np.minimum(below + 1, len(knots) - 1)] * share
+
+
+def _true_hectares(grid: Grid, crs: osr.SpatialReference, most: tuple[int, int]) -> np.ndarray:
+    """The area of the pixels on an even lattice, from their sides as vectors in space; NaN off the globe."""
+    axes = (np.linspace(0.5, size - 0.5, min(size, count)) for size, count in zip(grid.window.shape, most))
+    rows, columns = np.meshgrid(*axes, indexing="ij")
+    step = 0.1
+    x, y = grid.to_map(
+        np.array([rows - step, rows + step, rows, rows]), np.array([columns, columns, columns - step, columns + step])
+    )
+    globe = crs.CloneGeogCS()
+    globe.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+    if crs.IsProjected():
+        gdal.PushErrorHandler("CPLQuietErrorHandler")  # the corners of a world map may be off the globe
+        try:
+            places = _transformed(osr.CoordinateTransformation(crs, globe), np.column_stack([x.flat, y.flat]).tolist())
+        finally:
+            gdal.PopErrorHandler()
+        x, y = np.array(places)[:, :2].T.reshape(2, *x.shape)
+    with np.errstate(invalid="ignore"):
+        longitude, latitude = x * globe.GetAngularUnits(), y * globe.GetAngularUnits()
+        major, minor = globe.GetSemiMajor(), globe.GetSemiMinor()
+        radius = major**2 / np.hypot(major * np.cos(latitude), minor * np.sin(latitude))
+        out, up = radius * np.cos(latitude), radius * np.sin(latitude) * (minor / major) ** 2
+        space = np.stack([out * np.cos(longitude), out * np.sin(longitude), up], axis=-1)
+        return np.linalg.norm(np.cross(space[1] - space[0], space[3] - space[2]), axis=-1) / (2 * step) ** 2 / 1e4
+
+
+def _transformed(transformation: osr.CoordinateTransformation, places: list[list[float]]) -> list[tuple[float, ...]]:
+    """Infinite where it fails. With GDAL's exceptions on, one such place fails the whole call."""
+    try:
+        return transformation.TransformPoints(places)
+    except RuntimeError:
+        if len(places) == 1:
+            return [(np.inf, np.inf, 0)]
+        half = len(places) // 2
+        return _transformed(transformation, places[:half]) + _transformed(transformation, places[half:])

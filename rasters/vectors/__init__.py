@@ -1,0 +1,7 @@
+"""Vector layers and tables.
+
+- `features`: a layer's features as plain values.
+- `feature_files`: reading and writing them with GDAL.
+- `styles`: QGIS styles for the layers that Covermap writes.
+- `shapes`: the pixels under geometries.
+"""

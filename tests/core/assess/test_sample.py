@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import chisquare
+
+from covermap.core.assess.allocation import allocate
+from covermap.core.assess.reference_points import MapAtPoints, assess_points
+from covermap.core.assess.sample_design import SampleDesign
+from covermap.core.legend import Legend
+from covermap.rasters.blocks.engine import Engine
+from covermap.rasters.maps.class_map import ClassMap
+from covermap.workflows.assess.sampling import CountedFrame, Frame
+from support import QUIET, write_map, write_raster
+
+NAMES = {1: "crop", 2: "forest", 3: "water"}
+CODES = np.repeat([1, 2, 3, 0, 255], [7000, 2500, 6, 294, 200]).reshape(100, 100)
+
+
+@pytest.fixture
+def class_map(tmp_path):
+    return write_map(tmp_path / "map.tif", CODES, NAMES)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 10**9), st.floats(0.01, 1e9)), min_size=1, max_size=12),
+    st.integers(1, 5000),
+    st.integers(0, 80),
+)
+def test_allocations_add_up_and_stay_in_bounds(strata, size, minimum):
+    available, weights = map(np.array, zip(*strata))
+    counts = allocate(size, weights, available, minimum)
+    assert counts.sum() == min(size, available.sum()) and (counts <= available).all()
+    assert (counts >= np.minimum(available, min(minimum, size // len(strata)))).all()
+
+
+@pytest.mark.parametrize("design", ["random", "aligned", "unaligned"])
+def test_every_pixel_has_the_same_chance(tmp_path, design):
+    codes = np.zeros((260, 1030), np.uint8)
+    codes[252:, 1020:] = 1  # across the corner of four cells
+    class_map, engine = ClassMap.open(write_raster(tmp_path / "m.tif", codes, 0)), Engine(QUIET, 1)
+    counted, hits = CountedFrame.from_frame(Frame(class_map, class_map), engine), np.zeros(codes.shape)
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        points = (
+            counted.draw_at_random([16], rng, engine)
+            if design == "random"
+            else counted.draw_on_lattice(16, design == "aligned", rng, engine)
+        )
+        hits[points.rows, points.columns] += 1
+    assert hits.sum() == hits[252:, 1020:].sum() and chisquare(hits[252:, 1020:].ravel()).pvalue > 0.01
+
+
+@pytest.mark.parametrize("kind", ["stratified", "other strata", "simple", "post-stratified"])
+def test_estimates_are_unbiased_and_intervals_cover(kind):
+    rng, size = np.random.default_rng(1), 60_000
+    mapped = rng.choice(3, size, p=[0.6, 0.3, 0.1])
+    truth = np.where(rng.random(size) < np.array([0.85, 0.7, 0.6])[mapped], mapped, rng.integers(0, 3, size))
+    area = 1 + (truth == 0) * 0.3 + rng.random(size) * 0.3  # as on a geographic grid, and related to the class
+    strata = {"other strata": np.where(rng.random(size) < 0.7, mapped, 1), "simple": np.zeros(size, int)}.get(
+        kind, mapped
+    )
+    members, legend = [np.flatnonzero(strata == h) for h in np.unique(strata)], Legend.from_names(NAMES)
+    right = area * (mapped == truth)
+    true = np.array(
+        [
+            right.sum() / area.sum(),
+            right[mapped == 1].sum() / area[mapped == 1].sum(),
+            right[truth == 1].sum() / area[truth == 1].sum(),
+            area[truth == 2].sum(),
+        ]
+    )
+    values, covered = [], []
+    for _ in range(1000):
+        groups = [np.arange(size)] if kind == "post-stratified" else members
+        at = np.hstack([rng.choice(group, 600 // len(groups), replace=False) for group in groups])
+        found = MapAtPoints(
+            legend,
+            np.bincount(mapped, minlength=4),
+            np.bincount(mapped, area, 4),
+            "ha",
+            mapped[at],
+            mapped[at] + 1,
+            area[at],
+        )
+        title = "Simple random" if kind == "simple" else ""
+        design = SampleDesign(list("abc"), np.bincount(strata), strata[at], area[at], [1, 2, 3], title)
+        labels = np.where(rng.random(600) < 0.1, -1, truth[at])
+        result = assess_points(found, labels, None if kind == "post-stratified" else design)
+        estimates = [result.overall, result.classes[1].users, result.classes[1].producers, result.classes[2].area]
+        values.append([each.value for each in estimates])
+        covered.append([each.interval[0] <= value <= each.interval[1] for each, value in zip(estimates, true)])
+    assert (np.abs(np.mean(values, axis=0) - true) < 3.5 * np.std(values, axis=0) / 1000**0.5).all()
+    assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.03)

@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.svm import SVC
+
+from covermap.core.classify import learners
+from covermap.core.classify.classifier import memberships
+from covermap.core.classify.learners import fit_model
+from covermap.core.classify.options import ModelOptions, ModelType
+from covermap.core.errors import Cancelled, CovermapError
+from covermap.core.legend import Legend
+from covermap.core.monitor import Monitor
+from covermap.rasters.blocks.engine import Engine
+from support import QUIET, statlog
+
+
+def fit(pixels, classes, model, monitor=QUIET, **options):
+    legend = Legend.from_names({code: str(code) for code in range(classes.max() + 1)})
+    return fit_model(pixels, classes, legend, ModelOptions(model, **options), Engine(monitor).map, monitor)
+
+
+def overlapping(classes, seed, dtype=np.float64):
+    """Training pixels, their classes, and other pixels. As bytes, some equal pixels have different classes."""
+    random = np.random.default_rng(seed)
+    labels = np.arange(1300) % classes
+    pixels = (random.uniform(10, 16, (3, classes))[:, labels] + random.normal(0, 2, (3, 1300))).astype(dtype)
+    return pixels[:, :300], labels[:300], pixels[:, 300:]
+
+
+@settings(max_examples=15)
+@given(st.integers(2, 6), st.integers(1, 30), st.sampled_from([None, 3]), st.sampled_from([np.uint8, np.float64]))
+def test_the_forest_is_scikit_learns(classes, trees, depth, dtype):
+    pixels, labels, others = overlapping(classes, trees, dtype)
+    ours, importance = fit(pixels, labels, ModelType.RANDOM_FOREST, trees=trees, depth=depth, seed=7)
+    theirs = RandomForestClassifier(trees, max_depth=depth, random_state=7).fit(pixels.T, labels)
+    shares = theirs.predict_proba(others.T).T
+    np.testing.assert_allclose(memberships(ours.decision_function(others)), shares, atol=5e-3 / trees)
+    np.testing.assert_allclose(importance, theirs.feature_importances_)
+    best, second = np.sort(shares, axis=0)[:-3:-1]
+    clear = (best - second > 1e-12) | (depth is None and dtype is np.float64)  # whole votes tie exactly
+    assert np.array_equal(ours.predict(others)[clear], shares.argmax(axis=0)[clear])
+
+
+def test_more_votes_than_a_byte_holds():
+    pixels, labels, others = overlapping(2, 0)
+    ours, _ = fit(pixels[:, :40], labels[:40], ModelType.RANDOM_FOREST, trees=260)
+    theirs = RandomForestClassifier(260, random_state=0).fit(pixels[:, :40].T, labels[:40])
+    assert np.array_equal(ours.predict(others), theirs.predict(others.T))
+
+
+@pytest.mark.parametrize(("classes", "depth"), [(2, 3), (4, 1), (4, 3), (3, 5)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.float64])
+def test_boosting_is_scikit_learns(classes, depth, dtype):
+    pixels, labels, others = overlapping(classes, depth, dtype)
+    ours, importance = fit(pixels, labels, ModelType.GRADIENT_BOOSTING, trees=15, depth=depth)
+    theirs = GradientBoostingClassifier(n_estimators=15, max_depth=depth, max_features="sqrt", init="zero")
+    theirs.set_params(random_state=0).fit(pixels.T, labels)
+    edges = np.concatenate([tree.tree_.threshold for tree in theirs.estimators_.ravel()])
+    others = np.hstack([others, np.tile(edges, (3, 1))])
+    np.testing.assert_allclose(
+        memberships(ours.decision_function(others)), theirs.predict_proba(others.T).T, atol=1e-12
+    )
+    np.testing.assert_allclose(importance, theirs.feature_importances_)
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_the_svm_is_scikit_learns(classes):
+    pixels, labels, others = overlapping(classes, 3)
+    ours, importance = fit(pixels, labels, ModelType.SUPPORT_VECTORS, cost=3, gamma=0.4)
+    mean, deviation = pixels.mean(axis=1), pixels.std(axis=1)
+    theirs = SVC(C=3, gamma=0.4, decision_function_shape="ovo").fit((pixels.T - mean) / deviation, labels)
+    rows, decisions = (others.T - mean) / deviation, ours.decisions(others)
+    expected = theirs.decision_function(rows).T if classes > 2 else -theirs.decision_function(rows)[None]
+    np.testing.assert_allclose(decisions[np.triu_indices(classes, 1)], expected, atol=0.01)  # the solver's tolerance
+    outright = decisions.min(axis=1).max(axis=0) > 0.01
+    assert importance is None and outright.mean() > 0.9
+    assert np.array_equal(ours.predict(others)[outright], theirs.predict(rows)[outright])
+
+
+@pytest.mark.parametrize(("model", "least"), list(zip(ModelType, (0.905, 0.885, 0.9))))
+def test_statlog(model, least):
+    (pixels, codes), (others, truth) = statlog("train"), statlog("test")
+    known = np.unique(codes)
+    classifier, _ = fit(pixels, np.searchsorted(known, codes), model)
+    assert (known[classifier.predict(others)] == truth).mean() >= least
+
+
+@pytest.mark.parametrize("model", ModelType)
+def test_fitting_can_be_cancelled(model):
+    seen = []
+    with pytest.raises(Cancelled):
+        fit(*overlapping(4, 0)[:2], model, Monitor(show_progress=seen.append, is_cancelled=lambda: len(seen) == 2))
+
+
+def test_limits(monkeypatch):
+    with pytest.raises(CovermapError, match="101 classes; the limit is 100"):
+        fit(*overlapping(101, 0)[:2], ModelType.SUPPORT_VECTORS)
+    monkeypatch.setattr(learners, "MAX_FOREST_BYTES", 1 << 20)
+    with pytest.raises(CovermapError, match="megabytes in the forest"):
+        fit(*overlapping(5, 0)[:2], ModelType.RANDOM_FOREST, trees=2000)

@@ -1,0 +1,123 @@
+"""Applying any classifier to an image: the class map, and the outputs that come from its scores."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...core.classify.classifier import Classifier, confidence, memberships, runner_up
+from ...core.classify.context import REACH, Context
+from ...core.errors import CovermapError
+from ...core.monitor import Monitor
+from ...core.numeric.arrays import argmax, chunk_length, chunks, look_up
+from ...rasters.blocks.engine import Engine
+from ...rasters.blocks.pieces import piecewise
+from ...rasters.grid import TILE, Window
+from ...rasters.image import Block, Image
+from ...rasters.patches import roughness, sample_patches
+from ...rasters.writer import Target
+
+_CONTEXT_SCORES = 1 << 21  # about how many scores the context holds at once
+
+
+@dataclass(frozen=True)
+class MapOutputs:
+    classes: Path
+    confidence: Path | None = None
+    membership: Path | None = None
+    runner_up: Path | None = None
+
+    def targets(self, classifier: Classifier) -> dict[str, Target]:
+        legend = classifier.legend
+        targets = {"classes": Target.class_map(self.classes, legend)}
+        if self.confidence:
+            targets["confidence"] = Target.measurements(self.confidence, ["Confidence"])
+        if self.membership:
+            targets["membership"] = Target.memberships(self.membership, legend)
+        if self.runner_up:
+            targets["runner_up"] = Target.class_map(self.runner_up, legend)
+        return targets
+
+
+def classify_image(
+    image: Image, classifier: Classifier, outputs: MapOutputs, engine: Engine, context: float | None = None
+) -> None:
+    """`context` is the strength of the spatial context. Without it each pixel is classified alone."""
+    legend, targets = classifier.legend, outputs.targets(classifier)
+    values = legend.values
+    field = _fit_context(image, classifier, context, engine.monitor) if context else None
+
+    def classify(block: Block) -> list[np.ndarray]:
+        pixels = block.pixels()
+        labels, known = _in_context(block, pixels, classifier, field) if field else (classifier.predict(pixels), None)
+        results = {"classes": look_up(values, labels)}
+        for kind in list(targets)[1:]:
+            results[kind] = np.empty((len(targets[kind].names), len(labels)), targets[kind].dtype)
+        for span in chunks(len(labels) if len(targets) > 1 else 0, chunk_length(4 * len(legend))):
+            scores = classifier.decision_function(pixels[:, span]) if known is None else known[:, span]
+            shares = memberships(scores, np.float32) if outputs.confidence or outputs.membership else scores
+            if outputs.confidence:
+                results["confidence"][:, span] = confidence(shares, labels[span])
+            if outputs.membership:
+                results["membership"][:, span] = shares
+            if outputs.runner_up:
+                results["runner_up"][:, span] = values[runner_up(scores, labels[span])]
+        return [block.spread(results[kind], target.nodata or 0) for kind, target in targets.items()]
+
+    if field:
+        side = int(np.clip(math.isqrt(_CONTEXT_SCORES // len(legend)), 64, TILE))
+        engine.transform(image, piecewise(classify, REACH, side), list(targets.values()), REACH)
+    else:
+        engine.transform(image, classify, list(targets.values()))
+
+
+def _fit_context(image: Image, classifier: Classifier, strength: float, monitor: Monitor) -> Context:
+    blocks, totals = list(sample_patches(image, monitor)), np.zeros(len(classifier.legend))
+    for block in blocks:
+        monitor.check()
+        scores = classifier.decision_function(block.pixels()[:, ::7], np.float32)
+        totals += memberships(np.maximum(scores, np.float32(-1e30))).sum(axis=1)
+    return Context.from_scene(strength, totals / totals.sum(), roughness(blocks))
+
+
+def _in_context(
+    block: Block, pixels: np.ndarray, classifier: Classifier, context: Context
+) -> tuple[np.ndarray, np.ndarray]:
+    """The labels and scores of the block's valid pixels. Those that the classifier rejects stay unclassified."""
+    classes, count = len(classifier.legend), pixels.shape[1]
+    if not count:
+        return np.empty(0, classifier.index_type), np.empty((classes, 0), np.float32)
+    scores = classifier.decision_function(pixels, np.float32).astype(np.float32, copy=False)
+    # Even with no threshold set, the spectral angle has no class for a pixel of zeros.
+    may_reject = classifier.rejects or not (pixels[0].all() or pixels.any(axis=0).all())
+    accepted = classifier.predict(pixels) < classes if may_reject else np.ones(count, bool)
+    field = context.apply(block.spread(scores, 0), block.values, block.spread(accepted, False))
+    scores = Block(field, block.valid).pixels()
+    labels = argmax(scores)
+    labels[~accepted] = classes
+    return labels, scores
+
+
+def require_choice(classifier: Classifier) -> None:
+    if len(classifier.legend) == 1 and not classifier.rejects:
+        raise CovermapError(
+            f"There is one class only, {classifier.legend[0]}, so every pixel would get it. Add another class, or set "
+            "a threshold to map this class against everything else."
+        )
+
+
+def require_same_units(image: Image, trained: np.ndarray, monitor: Monitor) -> None:
+    """Refuse an image whose values are of another order than the class means: reflectance against raw numbers."""
+    middle = Window(image.grid.rows // 2, image.grid.columns // 2, 0, 0).grown(TILE // 4)
+    block = replace(image, area=None).read(middle)
+    block = block if block.valid.any() else next(sample_patches(image, monitor))
+    sizes, expected = np.abs(block.pixels().astype(np.float64)).mean(axis=1), np.abs(trained)
+    too_large, too_small = sizes > 50 * expected.max(axis=0), 1000 * sizes < expected.mean(axis=0)
+    if (too_large | (too_small & (sizes > 0))).mean() > 0.5:
+        raise CovermapError(
+            f"The image's values are around {np.median(sizes):.3g} and the training's around "
+            f"{np.median(expected):.3g}, so their units differ. Rescale the image, or train on it."
+        )

@@ -1,0 +1,69 @@
+"""The pixels that clusters are fitted to: a seeded sample spread over the image, or all of them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Callable, TypeVar
+
+import numpy as np
+
+from ...core.cluster.kmeans import Pixels
+from ...core.numeric.arrays import splitmix64
+from ...rasters.blocks.engine import Engine, require_pixels
+from ...rasters.grid import Window
+from ...rasters.image import Image
+
+T = TypeVar("T")
+
+
+def sample_pixels(image: Image, size: int, seed: int, engine: Engine) -> np.ndarray:
+    """(bands, n): about `size` valid pixels or all if they are fewer, the same whatever the file's layout.
+
+    The image is cut into squares, and each gives one pixel at random, so no part of it is missed.
+    """
+    spacing = max(math.isqrt(image.grid.window.size // size), 1)
+    positions, pixels, valid = _one_a_square(image, spacing, seed, engine)
+    require_pixels(image, valid)
+    while spacing > 1 and len(positions) < min(0.7 * size, valid):  # much of the image is nodata
+        spacing = max(min(math.isqrt(valid // size), spacing - 1), 1)
+        positions, pixels, _ = _one_a_square(image, spacing, seed, engine)
+    chosen = np.argsort(splitmix64(positions, seed + 1))[:size] if len(positions) > size else np.arange(len(positions))
+    return pixels.take(chosen[np.argsort(positions[chosen])], axis=1)
+
+
+def _one_a_square(image: Image, spacing: int, seed: int, engine: Engine) -> tuple[np.ndarray, np.ndarray, int]:
+    width = image.grid.columns
+
+    def pick(window: Window) -> tuple[np.ndarray, np.ndarray, int]:
+        tops = np.arange(window.top // spacing * spacing, window.bottom, spacing)[:, None]
+        lefts = np.arange(window.left // spacing * spacing, window.right, spacing)
+        down, across = np.divmod(
+            (splitmix64(tops * width + lefts, seed) % np.uint64(spacing**2)).astype(np.int64), spacing
+        )
+        rows, columns = (tops + down - window.top).ravel(), (lefts + across - window.left).ravel()
+        inside = (rows >= 0) & (rows < window.rows) & (columns >= 0) & (columns < window.columns)
+        block, cells = image.read(window), (rows * window.columns + columns)[inside]
+        cells = cells[block.valid.take(cells)]
+        positions = (cells // window.columns + window.top) * width + cells % window.columns + window.left
+        return positions, block.values.reshape(len(block.values), -1).take(cells, axis=1), np.count_nonzero(block.valid)
+
+    positions, pixels, valid = zip(*engine.map(pick, engine.windows(image, 3 * image.dtype.itemsize * len(image.used))))
+    return np.hstack(positions), np.hstack(pixels), int(sum(valid))
+
+
+class WholeImage(Pixels):
+    """Every pass reads the image again."""
+
+    def __init__(self, image: Image, engine: Engine, sample: np.ndarray, scale: np.ndarray) -> None:
+        super().__init__(sample, scale)
+        self._image, self._engine = image, engine
+
+    def map(self, function: Callable[[np.ndarray], T]) -> Iterable[T]:
+        image = self._image
+
+        def work(window: Window) -> list[T]:
+            pixels = image.read(window).pixels()
+            return [function(pixels)] if pixels.size else []
+
+        return (result for results in self._engine.map(work, self._engine.windows(image, 32)) for result in results)

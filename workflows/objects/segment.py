@@ -1,0 +1,92 @@
+"""Segmenting an image into a raster of object ids."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...core.errors import CovermapError
+from ...core.monitor import Monitor
+from ...core.numeric.grouping import number_marked
+from ...core.objects.regions import Edges, RegionAdjacencyGraph, Regions, patches
+from ...core.objects.segmentation import Criterion, automatic_scale
+from ...rasters.blocks.engine import Engine
+from ...rasters.blocks.merging import merge_regions, scratch_file
+from ...rasters.grid import Window
+from ...rasters.image import Block, Image
+from ...rasters.maps.objects import read_objects, require_objects, tile_side
+from ...rasters.patches import patch_moments, roughness, sample_patches
+from ...rasters.writer import Target
+
+
+@dataclass(frozen=True)
+class SegmentOptions:
+    scale: float | None = None  # None: picked from the image
+    shape: float = 0.1
+    compactness: float = 0.5
+    weights: Sequence[float] = ()  # one a band, or none
+    diagonal: bool = False
+
+
+def segment_image(
+    image: Image, output: Path, options: SegmentOptions, engine: Engine, finer: Image | None = None
+) -> int:
+    """Write object ids from 1, with 0 for nodata, and return their number. Each holds whole objects of `finer`."""
+    target, monitor = Target(output, np.uint32, 0, ["Object"]), engine.monitor
+    weights, scale, diagonal = _weights(image, options.weights, monitor), options.scale, options.diagonal
+    if scale is None:
+        scale = automatic_scale(weights * roughness(sample_patches(image, monitor)), options.shape)
+        if finer is not None:
+            scale *= 2
+        monitor.info(f"Scale {scale:g}, picked from the image. A larger one gives larger objects.")
+    criterion = Criterion(scale, options.shape, options.compactness)
+
+    def start(window: Window) -> tuple[np.ndarray, RegionAdjacencyGraph]:
+        if finer is None:
+            block = image.read(window)
+            labels = number_marked(block.valid)
+            pixels = _weighted(block, weights)
+            # float32 is quicker. It serves where it holds the file's values, and their squares, with room to spare.
+            narrow = np.can_cast(image.dtype, np.float32) and np.abs(pixels).max(initial=0) < 1e12
+            real = np.float32 if narrow else np.float64
+            regions = Regions.from_pixels(pixels, block.valid, window.top, window.left, real)
+            return labels, RegionAdjacencyGraph(
+                regions, np.full(len(regions), -1, np.int8), Edges.within(labels, diagonal).distinct()
+            )
+        block, ids = read_objects(image, finer, window)
+        labels, graph = patches(ids, diagonal)
+        regions = Regions.from_labels(_weighted(block, weights), labels, window.top, window.left)
+        return labels, replace(graph, nodes=regions)
+
+    with scratch_file(target) as scratch:
+        merged = merge_regions(image, tile_side(image), diagonal, start, criterion.merge, scratch, engine.part(0, 0.95))
+        require_objects(image, finer, len(merged.regions))
+        ids = np.cumsum(merged.regions == np.arange(len(merged.regions), dtype=np.int32), dtype=np.uint32)
+        merged.write(ids[merged.regions], image, target, engine.part(0.95, 1))
+    monitor.info(f"{ids[-1]:,} objects.")
+    return int(ids[-1])
+
+
+def _weighted(block: Block, weights: np.ndarray) -> np.ndarray:
+    return block.pixels() if (weights == 1).all() else (block.pixels() * weights[:, None])[weights > 0]
+
+
+def _weights(image: Image, given: Sequence[float], monitor: Monitor) -> np.ndarray:
+    bands = len(image.used)
+    if len(given):
+        weights = np.array(given, np.float64)
+        if len(weights) != bands:
+            raise CovermapError(f"There are {len(weights)} band weights and {bands} bands. Give one for each band.")
+        if not (weights.min() >= 0 and 0 < weights.max() <= 1e12):
+            raise CovermapError("Band weights must be from 0 to 1e12, and one at least above 0.")
+        return weights
+    # The shape cost is in pixels. Beside reflectances from 0 to 1 it would decide everything, and give squares.
+    deviation = patch_moments(image, monitor).deviation.mean() if image.dtype.kind == "f" else 0
+    if not 0 < deviation < 1:
+        return np.ones(bands)
+    weight = 10.0 ** np.ceil(1 - np.log10(deviation))
+    monitor.info(f"The bands vary by only {deviation:.2g}, so each has the weight {weight:g}, to balance the shape.")
+    return np.full(bands, weight)

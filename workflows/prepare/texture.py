@@ -1,0 +1,77 @@
+"""Writing texture measures after an image's own bands."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ...core import limits
+from ...core.errors import CovermapError
+from ...core.features.texture import Texture
+from ...rasters.blocks.engine import Engine
+from ...rasters.blocks.pieces import piecewise
+from ...rasters.image import Block, Image
+from ...rasters.patches import sample_patches
+from ...rasters.writer import Target
+
+_PIECE = 256
+
+
+def write_texture(
+    image: Image,
+    path: Path,
+    texture: Texture,
+    engine: Engine,
+    each_band: bool = False,
+    append: bool = True,
+    low: float | None = None,
+    high: float | None = None,
+) -> None:
+    """Of each band in use, or else of their mean. `append` puts all the file's bands first.
+
+    The grey levels span `low` to `high`; unset, those are the 1st and 99th percentiles.
+    """
+    numbers, titles = image.bands.numbers, image.bands.titles if each_band or len(image.used) == 1 else ["brightness"]
+    image = replace(image, used=image.all_bands) if append else image
+    places = [image.bands.numbers.index(number) for number in numbers]
+    names = list(image.bands.names) if append else []
+    copied, size = len(names), texture.window
+    for name in (f"{title} {measure.value.lower()} {size}x{size}" for title in titles for measure in texture.measures):
+        names.append(f"{name} ({len(names) + 1})" if name in names else name)
+    limits.require_at_most(len(names), limits.BANDS, "bands to write", "Choose fewer bands or measures.")
+    target = Target.measurements(path, names, np.result_type(np.float32, *{band.dtype for band in image.used}))
+
+    def sources(values: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore", invalid="ignore"):  # pixels that are not valid may hold anything
+            return values[places] if each_band else values[places].mean(axis=0, dtype=np.float64, keepdims=True)
+
+    sample = np.concatenate([sources(block.pixels()) for block in sample_patches(image, engine.monitor)], axis=1)
+    ranges = [_grey_range(values.astype(np.float64), low, high) for values in sample]
+    for title, (least, most) in zip(titles if texture.paired else (), ranges):
+        engine.monitor.info(f"The {texture.levels} grey levels of {title} span {least:.9g} to {most:.9g}.")
+
+    def compute(block: Block) -> list[np.ndarray]:
+        planes = np.empty((len(names), *block.valid.shape), target.dtype)
+        made = planes[copied:].reshape(len(titles), -1, *block.valid.shape)
+        with np.errstate(over="ignore"):
+            planes[:copied] = block.values[:copied]
+            for plane, (least, most), out in zip(sources(block.values), ranges, made):
+                texture.compute(plane, block.valid, least, most, out)
+        if not block.valid.all():
+            np.copyto(planes, np.nan, where=~block.valid)
+        return [planes]
+
+    engine.transform(image, piecewise(compute, size // 2, _PIECE), [target], size // 2)
+
+
+def _grey_range(sample: np.ndarray, low: float | None, high: float | None) -> tuple[float, float]:
+    for percentiles in ((1, 99), (0, 100)):
+        found = np.percentile(sample, percentiles)
+        least, most = float(found[0]) if low is None else low, float(found[1]) if high is None else high
+        if least < most:
+            return least, most
+    if low is None and high is None:
+        return least, least + max(abs(least), 1)
+    raise CovermapError(f"The grey levels would span {least:g} to {most:g}. Set the lowest value below the highest.")

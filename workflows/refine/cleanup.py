@@ -1,0 +1,62 @@
+"""Tidying a class map, file to file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from ...core.errors import CovermapError
+from ...core.numeric.arrays import look_up
+from ...core.objects.regions import RegionAdjacencyGraph, patches
+from ...core.refine.cleanup import Sieve, majority
+from ...core.refine.options import MAX_MAJORITY_WINDOW
+from ...rasters.blocks.engine import Engine
+from ...rasters.blocks.merging import merge_regions, scratch_file
+from ...rasters.grid import Window
+from ...rasters.maps.class_map import ClassMap
+from ...rasters.writer import Target
+
+_TILE = 512
+
+
+def clean_map(
+    class_map: ClassMap,
+    output: Path,
+    engine: Engine,
+    size: int = 3,
+    least: int = 0,
+    diagonal: bool = False,
+    fill: bool = False,
+) -> None:
+    """A majority filter `size` pixels wide, and then no patch of fewer than `least` pixels."""
+    if size % 2 == 0 or not 1 <= size <= MAX_MAJORITY_WINDOW:
+        raise CovermapError(
+            f"The window is {size} pixels wide. Make it odd, from 3 to {MAX_MAJORITY_WINDOW}, or 1 for none."
+        )
+    class_counts = class_map.count_classes(engine.part(0, 0.1))
+    classes, values, image = len(class_counts.legend), class_counts.legend.values, class_map.image
+    target = Target.class_map(output, class_counts.legend)
+
+    def filtered(window: Window) -> np.ndarray:
+        outer = window.grown(size // 2)
+        indices = class_counts.read(outer)
+        return majority(indices, classes, size, fill)[window.within(outer)] if size > 1 else indices
+
+    if least <= 1:
+        windows = engine.windows(image, 24, square=True)
+        engine.part(0.1, 1).write(lambda w: ([look_up(values, filtered(w))], 0), windows, image.grid, [target])
+        return
+
+    def start(window: Window) -> tuple[np.ndarray, RegionAdjacencyGraph]:
+        indices = filtered(window).astype(np.int16)
+        return patches(np.where(indices < classes, indices, np.int16(-1)), diagonal)
+
+    has_unclassified = bool(class_counts.counts[classes])
+
+    def restore(window: Window, codes: np.ndarray) -> np.ndarray:
+        return np.where(filtered(window) == classes, values[classes], codes) if has_unclassified else codes
+
+    with scratch_file(target) as scratch:
+        merged = merge_regions(image, _TILE, diagonal, start, Sieve(least).merge, scratch, engine.part(0.1, 0.9))
+        merged.write(values[merged.kinds[merged.regions]], image, target, engine.part(0.9, 1), restore)
