@@ -25,6 +25,22 @@ def roots(parents: np.ndarray) -> np.ndarray:
     return parents
 
 
+def connected_components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The component of each of `count` nodes, in the undirected graph whose edges join `first[i]` and `second[i]`.
+
+    Components are numbered from 0 in the order of their lowest nodes. The method is hooking and pointer jumping, as in
+    Shiloach and Vishkin (1982). Unlike SciPy's search, it lets other threads run.
+    """
+    parents = np.arange(count)
+    while len(first):
+        parents[np.maximum(first, second)] = np.minimum(first, second)
+        roots(parents)
+        first, second = parents.take(first), parents.take(second)
+        apart = np.flatnonzero(first != second)[::-1]  # in a fixed order, a star could lose only one edge a round
+        first, second = first.take(apart), second.take(apart)
+    return number_marked(parents == np.arange(count)).take(parents)
+
+
 def starts_of_runs(values: np.ndarray) -> np.ndarray:
     """True at the first of each run of equal values along the last axis."""
     starts = np.ones(values.shape, bool)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..numeric.grouping import number_marked, roots, run_sums, sorted_runs, starts_of_runs
+from ..numeric.grouping import connected_components, number_marked, run_sums, sorted_runs, starts_of_runs
 
 T = TypeVar("T", bound="Columns")
 
@@ -70,15 +70,8 @@ class Edges(Columns):
         return Edges(low.take(chosen), high.take(chosen), run_sums(apart.border.take(order), starts))
 
     def components(self, count: int) -> np.ndarray:
-        """A group for each of `count` regions, shared by those that are linked, in order of their first regions."""
-        # Each round hangs the higher root of every link under the lower. Unlike SciPy's search, it lets threads run.
-        parents, first, second = np.arange(count), self.first, self.second
-        while len(first):
-            parents[np.maximum(first, second)] = np.minimum(first, second)
-            first, second = roots(parents).take(first), parents.take(second)
-            apart = np.flatnonzero(first != second)[::-1]  # in one order, a star could lose only a link a round
-            first, second = first.take(apart), second.take(apart)
-        return number_marked(parents == np.arange(count)).take(parents)
+        """The connected component of each of `count` regions, numbered in the order of their lowest regions."""
+        return connected_components(count, self.first, self.second)
 
 
 @dataclass(frozen=True, eq=False)
