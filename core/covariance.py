@@ -11,7 +11,7 @@ from .moments import Moments, pooled
 from .monitor import Monitor
 from .signatures import Signatures
 
-PIXELS_PER_BAND = 10
+PIXELS_PER_BAND = 10  # the textbook minimum for estimating a covariance
 _SINGULAR = 1e-9  # the share of a band's variance left unexplained by other bands, below which it adds nothing
 _MIN_SHRINKAGE = 0.1  # for a singular class that has enough pixels
 _VARIANCE_FLOOR = 1e-4  # of a band's total variance, for a band that varies between classes only
@@ -19,23 +19,41 @@ _VARIANCE_FLOOR = 1e-4  # of a band's total variance, for a band that varies bet
 
 @dataclass(frozen=True, eq=False)
 class Covariances:
+    """Invertible covariance matrices, and the bands that they cover."""
+
     bands: list[int]  # the indices of the bands that carry information; the matrices cover these only
-    matrices: np.ndarray  # one a signature, or a single pooled one
+    matrices: np.ndarray  # (k, bands, bands): one for each signature, or a single pooled one
 
     @property
     def whiteners(self) -> np.ndarray:
-        """Lower triangular W with W C Wᵀ = I."""
-        deviations = np.sqrt(np.einsum("kii->ki", self.matrices))
-        roots = np.linalg.cholesky(self.matrices / deviations[:, :, None] / deviations[:, None, :])
-        return np.tril(np.linalg.inv(roots)) / deviations[:, None, :]
+        """The whitening matrix of each covariance, as (k, bands, bands)."""
+        return whitening_matrices(self.matrices)
+
+
+def whitening_matrices(covariances: np.ndarray) -> np.ndarray:
+    """For each covariance C of a (k, bands, bands) array, the lower triangular W with W C Wᵀ = I."""
+    deviations = np.sqrt(np.einsum("kii->ki", covariances))
+    roots = np.linalg.cholesky(covariances / deviations[:, :, None] / deviations[:, None, :])
+    return np.tril(np.linalg.inv(roots)) / deviations[:, None, :]
+
+
+def shrinkage_weight(samples: int, dimensions: int, minimum: float = 0) -> float:
+    """The share of ten samples per dimension that is missing, or `minimum` if that is larger."""
+    return max(1 - samples / (PIXELS_PER_BAND * dimensions), minimum)
+
+
+def shrunk_covariance(covariance: np.ndarray, target: np.ndarray, weight: float) -> np.ndarray:
+    """Linear shrinkage of a covariance toward a target of the same shape. A weight of 1 gives the target."""
+    return (1 - weight) * covariance + weight * target
 
 
 def redundant_bands(moments: Moments) -> dict[int, str]:
-    """The bands that add nothing to those before them, each with the reason."""
+    """The indices of the bands that are constant or depend linearly on earlier ones, each with the reason."""
     found = {int(band): "is constant" for band in np.flatnonzero(moments.deviation == 0)}
     varying = np.flatnonzero(moments.deviation > 0)
     correlation = _correlation(moments.covariance[np.ix_(varying, varying)])
-    root, rank = np.zeros_like(correlation), 0  # a Cholesky factor that skips the dependent columns
+    root = np.zeros_like(correlation)  # a Cholesky factor that skips the dependent columns
+    rank = 0
     for place, band in enumerate(varying):
         column = correlation[place:, place] - root[place:, :rank] @ root[place, :rank]
         if column[0] > _SINGULAR:
@@ -51,7 +69,11 @@ def redundant_bands(moments: Moments) -> dict[int, str]:
 def usable_covariances(
     signatures: Signatures, monitor: Monitor, shrink: bool = True, pool: bool = False
 ) -> Covariances:
-    """Each signature's covariance, or with `pool` the one they share. What had to be changed is logged."""
+    """An invertible covariance for each signature, or with `pool` one pooled within-class covariance.
+
+    Redundant bands are left out. With `shrink`, a covariance that is singular or has too few pixels is shrunk toward
+    the pooled one. Without it, a singular covariance is an error. Every change is logged.
+    """
     redundant = redundant_bands(pooled(signatures.moments))
     for reason in dict.fromkeys(redundant.values()):
         bands = listed(signatures.bands.describe(band) for band, why in redundant.items() if why == reason)
@@ -63,28 +85,28 @@ def usable_covariances(
     if pool:
         return Covariances(kept, _pooled_covariance(signatures, monitor, shrink)[None])
 
-    enough, target, matrices = PIXELS_PER_BAND * len(kept), None, []
+    enough = PIXELS_PER_BAND * len(kept)
+    target = None
+    matrices = []
     for index, moments in enumerate(signatures.moments):
         monitor.check()
-        name, flaw = signatures.describe(index), _flaw(moments, signatures)
-        few = (
-            f"has {moments.count:,} pixels, and {len(kept)} bands call for {enough:,}" if moments.count < enough else ""
-        )
-        trouble = f"{name} {'; it '.join(filter(None, [few, flaw]))}"
-        if flaw and not shrink:
+        singular = _why_singular(moments, signatures)
+        shortage = f"has {moments.count:,} pixels, and {len(kept)} bands call for {enough:,}"
+        few = shortage if moments.count < enough else ""
+        trouble = f"{signatures.describe(index)} {'; it '.join(filter(None, [few, singular]))}"
+        if singular and not shrink:
             raise CovermapError(
                 f"The covariance cannot be inverted: {trouble}. Switch shrinkage on, add pixels or use fewer bands."
             )
-        if not shrink or not (few or flaw):
+        if not shrink or not (few or singular):
             if few:
                 monitor.warn(f"Used as it is, since shrinkage is off: {trouble}.")
             matrices.append(moments.covariance)
             continue
         if target is None:
             target = _pooled_covariance(signatures, monitor, shrink)
-        # The pixels that the class lacks are made up from the pooled covariance.
-        weight = max(1 - moments.count / enough, _MIN_SHRINKAGE if flaw else 0)
-        matrices.append((1 - weight) * moments.covariance + weight * target)
+        weight = shrinkage_weight(moments.count, len(kept), _MIN_SHRINKAGE if singular else 0)
+        matrices.append(shrunk_covariance(moments.covariance, target, weight))
         monitor.warn(f"Covariance shrunk {weight:.0%} toward the pooled one: {trouble}.")
     return Covariances(kept, np.array(matrices))
 
@@ -99,28 +121,28 @@ def within_class(signatures: Signatures) -> Moments:
 
 def _pooled_covariance(signatures: Signatures, monitor: Monitor, shrink: bool) -> np.ndarray:
     within = within_class(signatures)
-    flaw, bands = _flaw(within, signatures), len(signatures.bands)
-    if flaw and not shrink:
-        raise CovermapError(
-            f"The pooled covariance cannot be inverted: it {flaw}. Switch shrinkage on, add pixels or use fewer bands."
-        )
-    if not shrink or (not flaw and within.count >= PIXELS_PER_BAND * bands):
+    singular = _why_singular(within, signatures)
+    if singular and not shrink:
+        remedy = "Switch shrinkage on, add pixels or use fewer bands."
+        raise CovermapError(f"The pooled covariance cannot be inverted: it {singular}. {remedy}")
+    if not shrink or (not singular and within.count >= PIXELS_PER_BAND * len(signatures.bands)):
         return within.covariance
     variances = np.diag(within.covariance)
     variances = np.where(variances > 0, variances, _VARIANCE_FLOOR * np.diag(pooled(signatures.moments).covariance))
-    weight = max(_diagonal_weight(within.covariance / np.sqrt(np.outer(variances, variances)), within.count), 1e-3)
-    monitor.warn(f"The pooled covariance {flaw or 'has few pixels'}: shrunk {weight:.1%} toward its diagonal.")
-    return (1 - weight) * within.covariance + weight * np.diag(variances)
+    weight = max(_oas_weight(within.covariance / np.sqrt(np.outer(variances, variances)), within.count), 1e-3)
+    monitor.warn(f"The pooled covariance {singular or 'has few pixels'}: shrunk {weight:.1%} toward its diagonal.")
+    return shrunk_covariance(within.covariance, np.diag(variances), weight)
 
 
-def _diagonal_weight(correlation: np.ndarray, count: int) -> float:
+def _oas_weight(correlation: np.ndarray, count: int) -> float:
     """The oracle-approximating shrinkage of Chen, Wiesel, Eldar and Hero (2010)."""
-    bands, squares, trace = len(correlation), (correlation**2).sum(), np.trace(correlation)
-    excess = count * (squares - trace**2 / bands)
+    squares = (correlation**2).sum()
+    trace = np.trace(correlation)
+    excess = count * (squares - trace**2 / len(correlation))
     return min((squares + trace**2) / excess, 1.0) if excess > 0 else 1.0
 
 
-def _flaw(moments: Moments, signatures: Signatures) -> str:
+def _why_singular(moments: Moments, signatures: Signatures) -> str:
     """Why the covariance is singular, or '' if it is sound."""
     if moments.count <= len(moments.mean):
         return "has no more pixels than bands"
@@ -129,9 +151,8 @@ def _flaw(moments: Moments, signatures: Signatures) -> str:
     if redundant:
         bands = listed(map(signatures.bands.describe, constant or redundant), 5)
         return f"is constant in {bands}" if constant else f"has {bands} depending on other bands"
-    return (
-        "has bands that depend on each other" if np.linalg.eigvalsh(_correlation(moments.covariance))[0] < 1e-11 else ""
-    )
+    smallest_eigenvalue = np.linalg.eigvalsh(_correlation(moments.covariance))[0]
+    return "has bands that depend on each other" if smallest_eigenvalue < 1e-11 else ""
 
 
 def _correlation(covariance: np.ndarray) -> np.ndarray:

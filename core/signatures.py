@@ -20,6 +20,8 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Signature:
+    """The statistics of the training pixels of one class or subclass."""
+
     code: int
     subclass: str  # '' for a whole class
     moments: Moments
@@ -27,7 +29,7 @@ class Signature:
 
 @dataclass(frozen=True)
 class Signatures:
-    """Every class of the legend has one signature or more; they are kept in order of code."""
+    """A set of signatures in order of code. Every class of the legend has at least one."""
 
     legend: Legend
     bands: Bands
@@ -48,23 +50,27 @@ class Signatures:
 
     @property
     def moments(self) -> list[Moments]:
+        """The moments of each signature."""
         return [member.moments for member in self.members]
 
     @property
     def means(self) -> np.ndarray:
+        """The mean spectra, as (signatures, bands)."""
         return np.array([moments.mean for moments in self.moments])
 
     @property
     def counts(self) -> np.ndarray:
+        """The number of training pixels of each signature."""
         return np.array([moments.count for moments in self.moments])
 
     def describe(self, index: int) -> str:
+        """How messages name the signature at this index."""
         member = self.members[index]
         entry = self.legend[self.legend.codes.index(member.code)]
         return f"subclass {member.subclass} of {entry}" if member.subclass else str(entry)
 
     def whole_classes(self) -> Signatures:
-        """One signature a class, from its subclasses' pixels together."""
+        """One signature for each class, made by pooling its subclasses."""
         members = (
             Signature(code, "", pooled(member.moments for member in self.members if member.code == code))
             for code in self.legend.codes
@@ -72,10 +78,12 @@ class Signatures:
         return replace(self, members=tuple(members))
 
     def select(self, bands: Sequence[int]) -> Signatures:
+        """The signatures restricted to the bands with these indices."""
         members = tuple(replace(member, moments=member.moments.select(bands)) for member in self.members)
         return Signatures(self.legend, self.bands.select(bands), members)
 
     def save(self, path: str | Path) -> None:
+        """Write a signature file, which is JSON."""
         members = [
             {"code": member.code, "subclass": member.subclass, "deviation": member.moments.deviation}
             | vars(member.moments)
@@ -86,6 +94,8 @@ class Signatures:
 
     @classmethod
     def load(cls, path: str | Path) -> Signatures:
+        """Read and check a signature file."""
+
         def build(stored: Mapping[str, Any]) -> Signatures:
             bands = Bands.from_json(stored["bands"])
             members = tuple(_signature_from_json(member, len(bands)) for member in stored["signatures"])
@@ -98,7 +108,8 @@ def _signature_from_json(stored: Mapping[str, Any], bands: int) -> Signature:
     mean, minimum, maximum = (documents.numbers(stored, key, bands) for key in ("mean", "minimum", "maximum"))
     covariance = documents.numbers(stored, "covariance", bands, bands)
     deviation = np.sqrt(np.abs(np.diag(covariance)))
-    scaled = covariance / np.outer(*[np.where(deviation > 0, deviation, 1)] * 2)
+    unit = np.where(deviation > 0, deviation, 1)
+    scaled = covariance / np.outer(unit, unit)
     if not np.allclose(scaled, scaled.T, atol=1e-6) or np.linalg.eigvalsh(scaled)[0] < -1e-6:
         raise ValueError(f"the covariance of class {stored['code']} is not one that pixels could have")
     if int(stored["count"]) < 1 or (minimum > maximum).any():

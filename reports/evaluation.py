@@ -10,7 +10,7 @@ import numpy as np
 from ..core.errors import listed
 from ..core.legend import CoverClass
 from ..core.training.area_scores import Verdict
-from ..core.training.class_checks import INNER_STRAYS, MAX_EDGE_STRAYS, MIN_AREAS, MIN_ZONES
+from ..core.training.class_checks import INNER_OUTLIERS, MAX_EDGE_OUTLIERS, MIN_AREAS, MIN_ZONES
 from ..core.training.evaluation import Evaluation
 from ..core.training.separability import GOOD, POOR
 from ..core.training.survey import ZONES
@@ -19,18 +19,19 @@ from .findings import Finding, name_of
 from .page import Block, Cell, Figures, Heading, Headline, Items, Paragraph, Table, amount, percent, render
 from .profiles import profile_chart
 
-_MAX_SUSPECTS, _MAX_PAIRS = 30, 1_225  # rows; the second is every pair of 50 classes
+_MAX_SUSPECTS = 30
+_MAX_PAIRS = 1_225  # every pair of 50 classes
 _MATRIX_CLASSES = range(6, 31)  # with fewer, the list of pairs is as easy to read
 _DASH = "\N{EN DASH}"
 _Row = list[Union[str, Cell, CoverClass]]
 
 
 def evaluation_page(evaluation: Evaluation, findings: Sequence[Finding], image: str, left_out: Sequence[str]) -> str:
-    """`left_out` is what was logged while the training input was read."""
+    """The training report as HTML. `image` is the image's name, and `left_out` the warnings from reading."""
     survey = evaluation.survey
     counts = (
         (len(evaluation.checks), "class", "classes"),
-        (len(survey.fields), "field", "fields"),
+        (len(survey.fields), "training area", "training areas"),
         (survey.signatures.counts.sum(), "pixel", "pixels"),
         (len(survey.pixels), "band", "bands"),
     )
@@ -49,50 +50,47 @@ def _summary(evaluation: Evaluation, findings: Sequence[Finding]) -> Iterator[Bl
     yield Items(serious, numbered=True) if serious else Paragraph("Nothing was found that is likely to spoil the map.")
     if lesser:
         yield from (Heading("Worth a look"), Items(lesser))
-    best, legend, figures = evaluation.validation.best, evaluation.survey.signatures.legend, []
+    best = evaluation.validation.best
+    legend = evaluation.survey.signatures.legend
+    figures = []
     if best:
-        figures.append((percent(best.mean), "right on held-out fields", f"{best.title}, mean of the classes"))
+        figures.append((percent(best.mean), "correct on held-out training areas", f"{best.title}, mean of the classes"))
     for a, b in evaluation.closest_pairs()[:1]:
-        distance, pair = (
-            evaluation.separability.jeffries_matusita[a, b],
-            f"{name_of(legend[a])} and {name_of(legend[b])}",
-        )
+        distance = evaluation.separability.jeffries_matusita[a, b]
+        pair = f"{name_of(legend[a])} and {name_of(legend[b])}"
         figures.append((f"{distance:.2f}", "JM of the closest pair, out of 2", pair))
-    suspects, fields = len(evaluation.scores.suspects), len(evaluation.survey.fields)
-    yield Headline([*figures, (f"{suspects:,} of {fields:,}", "fields are suspect", "mislabelled, unusual or mixed")])
+    suspects = f"{len(evaluation.scores.suspects):,} of {len(evaluation.survey.fields):,}"
+    yield Headline([*figures, (suspects, "training areas are suspect", "mislabelled, unusual or mixed")])
 
 
 def _checks(evaluation: Evaluation) -> Iterator[Block]:
-    signatures, rows = evaluation.survey.signatures, list[_Row]()
+    signatures = evaluation.survey.signatures
+    rows: list[_Row] = []
     for entry, check in zip(signatures.legend, evaluation.checks):
         split = listed((signatures.bands.titles[band] for band in check.split_bands), 1)
         texts = {
             "pixels": f"{check.pixels:,}",
-            "fields": f"{check.fields:,}",
+            "fields": f"{check.areas:,}",
             "spread": f"{check.zones} of {ZONES**2}",
-            "homogeneity": f"{check.mixed_fields:,}",
-            "edges": percent(check.edge_strays, 0),
+            "homogeneity": f"{check.mixed_areas:,}",
+            "edges": percent(check.edge_outliers, 0),
             "modes": f"{check.modes} in {split}" if split else "1",
         }
-        cells = (
-            Cell(
-                text + "\N{NO-BREAK SPACE}!" * (test in check.failed),
-                0.6 * (test in check.failed),
-                "fair",
-                left=test == "modes",
-            )
-            for test, text in texts.items()
-        )
+        cells = (_check_cell(text, test in check.failed, left=test == "modes") for test, text in texts.items())
         rows.append([entry, str(entry.code), *cells])
     yield Heading("Checks on each class")
     yield Table(
-        ["Class", "Code", "Pixels", "Fields", "Spread", "Mixed fields", "Stray edge pixels", "Peaks"],
+        ["Class", "Code", "Pixels", "Training areas", "Spread", "Mixed areas", "Edge outliers", "Peaks"],
         rows,
-        f"A class should have {evaluation.checks[0].pixels_wanted:,} pixels; {MIN_AREAS} to 10 fields or more, in "
-        f"{MIN_ZONES} or more of the image's nine parts; no field of mixed cover; and one peak in each band. Stray "
-        f"edge pixels lie further from the class than all but {percent(INNER_STRAYS, 0)} of its inner ones, and should "
-        f"be under {percent(MAX_EDGE_STRAYS, 0)}. A shortfall is marked '!'.",
+        f"A class should have {evaluation.checks[0].pixels_wanted:,} pixels and at least {MIN_AREAS} training areas, "
+        f"in {MIN_ZONES} or more of the image's nine parts. No area should be mixed, and each band should have one "
+        f"peak. Edge outliers lie further from the class than {percent(1 - INNER_OUTLIERS, 0)} of its inner pixels, "
+        f"and should be under {percent(MAX_EDGE_OUTLIERS, 0)}. A failed check is marked '!'.",
     )
+
+
+def _check_cell(text: str, failed: bool, left: bool) -> Cell:
+    return Cell(f"{text}\N{NO-BREAK SPACE}!" if failed else text, 0.6 if failed else 0, "fair", left=left)
 
 
 def _suspects(evaluation: Evaluation) -> Iterator[Block]:
@@ -101,23 +99,24 @@ def _suspects(evaluation: Evaluation) -> Iterator[Block]:
         return
     rows: list[_Row] = [
         [
-            survey.describe(field),
-            legend[survey.fields.classes[field]],
-            f"{survey.fields.sizes[field]:,}",
-            percent(scores.fit[field], 0),
-            legend[scores.other[field]] if scores.other[field] >= 0 else _DASH,
-            percent(scores.other_fit[field], 0),
+            survey.describe(area),
+            legend[survey.fields.classes[area]],
+            f"{survey.fields.sizes[area]:,}",
+            percent(scores.fit[area], 0),
+            legend[scores.other[area]] if scores.other[area] >= 0 else _DASH,
+            percent(scores.other_fit[area], 0),
             Cell(verdict.value, 0.5, "bad" if verdict is Verdict.MISLABELLED else "fair", left=True),
         ]
-        for field in scores.suspects[:_MAX_SUSPECTS]
-        for verdict in [scores.verdicts[field]]
+        for area in scores.suspects[:_MAX_SUSPECTS]
+        for verdict in [scores.verdicts[area]]
     ]
     caption = (
-        "The worst first. Each field is scored against signatures made without it: its fit is the share of its pixels "
-        "that are likeliest in its own class. A feature's number is its $id in QGIS."
+        "The worst first. Each training area is scored against signatures made without it. Its fit is the share of "
+        "its pixels that are most likely in its own class. A feature's number is its $id in QGIS."
     )
-    yield Heading("Suspect fields")
-    yield Table(["Field", "Labelled", "Pixels", "Fit", "Likeliest other", "Its share", "Verdict"], rows, caption)
+    yield Heading("Suspect training areas")
+    header = ["Training area", "Labelled", "Pixels", "Fit", "Most likely other", "Its share", "Verdict"]
+    yield Table(header, rows, caption)
 
 
 def _rules(evaluation: Evaluation) -> Iterator[Block]:
@@ -125,32 +124,31 @@ def _rules(evaluation: Evaluation) -> Iterator[Block]:
     best = validation.best
     yield Heading("Which decision rule")
     if best is None:
-        yield Paragraph("The rules cannot be compared: that takes two classes, and a class with two fields or more.")
+        yield Paragraph("The rules cannot be compared: that takes two classes, and a class with two training areas.")
         return
-    reason = (
-        "No other rule is clearly better" if best is validation.scores[0] else "It does better than the default rule"
-    )
-    yield Paragraph(f"Use {best.title[0].lower()}{best.title[1:]}. {reason} on fields that it was not trained on.")
+    is_default = best is validation.scores[0]
+    reason = "No other rule is clearly better" if is_default else "It does better than the default rule"
+    yield Paragraph(f"Recommended: {best.title}. {reason} on training areas that were held out.")
     rows: list[_Row] = [
         [entry, *(_accuracy(score.by_class[index]) for score in validation.scores)]
         for index, entry in enumerate(legend)
     ]
-    rows.append(["Mean of the classes", *(Cell(percent(s.mean), 0.6 * (s is best)) for s in validation.scores)])
+    rows.append(["Mean of the classes", *(Cell(percent(s.mean), 0.6 if s is best else 0) for s in validation.scores)])
     rows.append(["All pixels", *(percent(score.overall) for score in validation.scores)])
     caption = (
-        f"The share of each class's pixels that is mapped rightly, by {validation.folds}-fold cross-validation with "
-        "whole fields held out. An unclassified pixel is wrong. Training fields are purer than the image, so this "
-        "compares rules and does not stand for the map's accuracy."
+        f"The share of each class's pixels that is classified correctly, by {validation.folds}-fold cross-validation "
+        "with whole training areas held out. An unclassified pixel counts as wrong. Training areas are purer than the "
+        "image, so these figures compare the rules and are not the map's accuracy."
     )
     if np.isnan(best.by_class).any():
-        caption += " A class with a single field cannot be tested."
+        caption += " A class with a single training area cannot be tested."
     if np.median(evaluation.survey.fields.sizes) <= 2:
-        caption += " These fields are mostly single pixels: if they lie close together, the figures flatter."
+        caption += " Most training areas are single pixels. If they lie close together, the figures are too high."
     yield Table(["Class", *(score.title for score in validation.scores)], rows, caption)
 
 
 def _accuracy(share: float) -> Cell:
-    return Cell(percent(share), 0.4 * bool(share < 0.8), "bad" if share < 0.5 else "fair")
+    return Cell(percent(share), 0.4 if share < 0.8 else 0, "bad" if share < 0.5 else "fair")
 
 
 def _plots(evaluation: Evaluation) -> Iterator[Block]:
@@ -172,21 +170,23 @@ def _plots(evaluation: Evaluation) -> Iterator[Block]:
 
 
 def _graded(distance: float, digits: int = 3) -> Cell:
-    return Cell(f"{distance:.{digits}f}", 0.5 * bool(distance < GOOD), "bad" if distance < POOR else "fair")
+    return Cell(f"{distance:.{digits}f}", 0.5 if distance < GOOD else 0, "bad" if distance < POOR else "fair")
 
 
 def _separability(evaluation: Evaluation) -> Iterator[Block]:
-    apart, legend, pairs = evaluation.separability, evaluation.survey.signatures.legend, evaluation.closest_pairs()
+    apart = evaluation.separability
+    legend = evaluation.survey.signatures.legend
+    pairs = evaluation.closest_pairs()
     if not pairs:
         return
     yield Heading("Separability")
     yield Paragraph(
         f"Jeffries-Matusita (JM) and transformed divergence run from 0 to 2: above {GOOD} is good, and below {POOR} "
         "poor. Bhattacharyya distance and divergence have no upper limit. Euclidean distance is between the means, in "
-        "the image's units. With many bands or few fields, all of them flatter."
+        "the image's units. With many bands or few training areas, all of them are too high."
     )
     if any(check.pixels < check.pixels_wanted for check in evaluation.checks):
-        yield Paragraph("A class with under ten pixels a band borrows from the pooled covariance.", "note")
+        yield Paragraph("A class with under ten pixels per band is shrunk toward the pooled covariance.", "note")
     if len(legend) in _MATRIX_CLASSES:
         matrix: list[_Row] = [
             [entry, str(entry.code), *(_graded(value, 2) if b != a else "" for b, value in enumerate(row))]
@@ -213,9 +213,10 @@ def _subsets(evaluation: Evaluation) -> Iterator[Block]:
     bands, subsets = evaluation.survey.signatures.bands, evaluation.subsets
     if len(subsets) < 2:
         return
-    whole, redundant = subsets[-1], listed(bands.numbers[band] for band in evaluation.redundant)
+    whole = subsets[-1]
+    redundant = listed(bands.numbers[band] for band in evaluation.redundant)
     every = f"all but {redundant}" if redundant else "all"
-    enough = next(s for s in subsets if s.mean >= whole.mean - 0.01 and s.least >= whole.least - 0.05)
+    enough = next(s for s in subsets if s.mean >= whole.mean - 0.01 and s.minimum >= whole.minimum - 0.05)
     yield Heading("Best bands")
     if enough is not whole:
         numbers = ", ".join(str(bands.numbers[band]) for band in enough.bands)
@@ -225,7 +226,7 @@ def _subsets(evaluation: Evaluation) -> Iterator[Block]:
             str(len(subset.bands)),
             Cell(every if subset is whole else ", ".join(str(bands.numbers[band]) for band in subset.bands), left=True),
             _graded(subset.mean),
-            _graded(subset.least),
+            _graded(subset.minimum),
             Cell("" if subset is whole else "exhaustive" if subset.exhaustive else "sequential", left=True),
         ]
         for subset in subsets
@@ -234,4 +235,4 @@ def _subsets(evaluation: Evaluation) -> Iterator[Block]:
         "The subset of each size with the highest mean JM. An exhaustive search tries them all. A sequential one adds "
         "the best band to the row above."
     )
-    yield Table(["Size", "Band numbers", "Mean JM", "Least JM", "Search"], rows, caption)
+    yield Table(["Size", "Band numbers", "Mean JM", "Minimum JM", "Search"], rows, caption)

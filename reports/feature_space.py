@@ -1,4 +1,4 @@
-"""Plots of the training pixels: histograms, and scatter on the band pairs that tell the most."""
+"""Plots of the training pixels: histograms, and scatter plots of the best pairs of bands."""
 
 from __future__ import annotations
 
@@ -7,33 +7,34 @@ import math
 import numpy as np
 
 from ..core.moments import Moments
-from ..core.training.band_subsets import telling_pair
+from ..core.training.band_subsets import best_band_pair
 from ..core.training.evaluation import Evaluation
 from ..core.training.modes import Histogram
 from ..core.training.survey import TrainingSurvey
 from .chart import Axis, Chart
 from .findings import name_of
 
-_HISTOGRAMS, _SCATTERS = 12, 4
-_MAX_FILLED = 10  # classes; more would turn to mud
+_HISTOGRAMS = 12
+_SCATTERS = 4
+_MAX_FILLED = 10  # classes; with more, overlapping fills hide each other
 _CONTRAST = {"purple": "#6a3d9a", "orange": "#e8790c"}  # for a close pair, whose own colours are often close too
 _DOTS = 4_000  # in one chart
-_REACH = math.sqrt(-2 * math.log(0.05))  # the Mahalanobis distance that holds 95 % of a Gaussian in two bands
+_ELLIPSE_RADIUS = math.sqrt(-2 * math.log(0.05))  # the Mahalanobis distance that holds 95 % of a Gaussian in two bands
 
 
 def histograms(evaluation: Evaluation) -> list[Chart]:
-    """Of every band, or where they are many, of those with several modes and those that separate best."""
+    """A histogram for each band. With many bands, those that have several modes or separate best are chosen."""
     survey = evaluation.survey
     split = [check.split_bands[0] for check in evaluation.checks if check.split_bands][: _HISTOGRAMS // 2]
     best = [band for subset in evaluation.subsets for band in subset.bands]
     bands = dict.fromkeys([*split, *best, *range(len(survey.pixels))])
     useful = [band for band in bands if survey.pixels[band].min() < survey.pixels[band].max()]
-    samples = [survey.sample_of(index) for index in range(len(evaluation.checks))]
+    samples = [survey.class_sample(index) for index in range(len(evaluation.checks))]
     return [_histogram(survey, samples, band) for band in sorted(useful[:_HISTOGRAMS])]
 
 
 def scatters(evaluation: Evaluation) -> list[Chart]:
-    """On the best two bands overall, and then on the best two for each of the closest pairs of classes."""
+    """Scatter plots of all classes in the best two bands, and of each of the closest pairs in its best two."""
     survey, shared, legend = evaluation.survey, evaluation.shared, evaluation.survey.signatures.legend
     if len(shared.bands) < 2:
         return []
@@ -41,15 +42,15 @@ def scatters(evaluation: Evaluation) -> list[Chart]:
     charts = [_scatter(survey, overall, {index: entry.colour for index, entry in enumerate(legend)}, "All classes")]
     for pair in evaluation.closest_pairs()[: _SCATTERS - 1] if len(legend) > 2 else ():
         title = " and ".join(f"{name_of(legend[index])[:24]} ({word})" for index, word in zip(pair, _CONTRAST))
-        bands = telling_pair(survey.signatures, shared, pair)
+        bands = best_band_pair(survey.signatures, shared, pair)
         charts.append(_scatter(survey, bands, dict(zip(pair, _CONTRAST.values())), title))
     return charts
 
 
 def _histogram(survey: TrainingSurvey, samples: list[np.ndarray], band: int) -> Chart:
     curves = [Histogram.from_values(survey.pixels[band, sample], survey.owners[sample]) for sample in samples]
-    across = Axis.around("", np.concatenate([curve.centres for curve in curves]), 0.02)
-    chart = Chart(across, Axis("", 0, 1.05, [""]), 322, 170, survey.signatures.bands.titles[band])
+    x_axis = Axis.around("", np.concatenate([curve.centres for curve in curves]), 0.02)
+    chart = Chart(x_axis, Axis("", 0, 1.05, [""]), 322, 170, survey.signatures.bands.titles[band])
     for curve, entry in zip(curves, survey.signatures.legend):
         heights = curve.smoothed()
         places = [curve.centres[0], *curve.centres[::2], curve.centres[-1]]
@@ -62,16 +63,17 @@ def _histogram(survey: TrainingSurvey, samples: list[np.ndarray], band: int) -> 
 
 def _scatter(survey: TrainingSurvey, bands: tuple[int, ...], classes: dict[int, str], title: str) -> Chart:
     """`classes` gives the colour of each class to draw."""
-    signatures, random = survey.signatures, np.random.default_rng(0)
+    signatures = survey.signatures
+    random = np.random.default_rng(0)
     moments = [signatures.moments[index].select(bands) for index in classes]
     outlines = [ellipse(own) for own in moments]
     extent = np.column_stack([*outlines, *(own.minimum for own in moments), *(own.maximum for own in moments)])
-    across, down = (Axis.around(signatures.bands.titles[band], values) for band, values in zip(bands, extent))
-    chart, colours = Chart(across, down, 485, 380, title), classes.values()
+    x_axis, y_axis = (Axis.around(signatures.bands.titles[band], values) for band, values in zip(bands, extent))
+    chart = Chart(x_axis, y_axis, 485, 380, title)
     for index, colour in classes.items():
-        shown = random.permutation(survey.sample_of(index))[: min(_DOTS // len(classes), 600)]
+        shown = random.permutation(survey.class_sample(index))[: min(_DOTS // len(classes), 600)]
         chart.dots(survey.pixels[bands[0], shown], survey.pixels[bands[1], shown], colour, 3, 0.6)
-    for own, outline, colour in zip(moments, outlines, colours):
+    for own, outline, colour in zip(moments, outlines, classes.values()):
         (left, bottom), (right, top) = own.minimum, own.maximum
         chart.line([left, right, right, left, left], [bottom, bottom, top, top, bottom], colour, 0.9, dashed=True)
         chart.line(outline[0], outline[1], colour)
@@ -82,4 +84,5 @@ def ellipse(moments: Moments) -> np.ndarray:
     """(2, n) points of the line of equal probability that holds 95 % of a class, in two bands."""
     variances, axes = np.linalg.eigh(moments.covariance)
     angles = np.linspace(0, 2 * np.pi, 73)
-    return moments.mean[:, None] + _REACH * (axes * np.sqrt(variances.clip(0))) @ [np.cos(angles), np.sin(angles)]
+    semi_axes = _ELLIPSE_RADIUS * (axes * np.sqrt(variances.clip(0)))
+    return moments.mean[:, None] + semi_axes @ [np.cos(angles), np.sin(angles)]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.covariance import PIXELS_PER_BAND
 from ..core.errors import listed
@@ -15,13 +16,16 @@ from ..core.training.class_checks import MIN_AREAS, ClassCheck
 from ..core.training.evaluation import Evaluation
 from ..core.training.separability import GOOD, POOR
 
-_SINGLY = 3  # findings of one kind that get a line each; the rest share one
-_NAMED = 5  # things named in one line
-_CONFUSED, _LOST = 0.2, 0.5  # the share of a class that another must take to be worth a line, and to be serious
+_MAX_LINES = 3  # findings of one kind that get a line each; the rest share one
+_MAX_NAMES = 5  # things named in one line
+_CONFUSED = 0.2  # the share of a class that another must take for a finding
+_SERIOUSLY_CONFUSED = 0.5
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One problem with the training data, and what to do about it."""
+
     kind: str
     text: str
     classes: tuple[int, ...] = ()  # codes
@@ -30,14 +34,16 @@ class Finding:
 
 
 def list_findings(evaluation: Evaluation) -> list[Finding]:
+    """Every finding of an evaluation, the serious ones first."""
     serious = (_misnamed, _mislabelled, _missing_classes, _overlaps, _few_pixels, _redundant_bands)
-    lesser = (_confusions, _doubtful_fields, _idle_features, _near_pairs, _few_fields, _modes, _edges, _bunched)
+    lesser = (_confusions, _doubtful_areas, _empty_features, _near_pairs, _few_areas, _modes, _edges, _poor_spread)
     found = [replace(finding, serious=True) for find in serious for finding in find(evaluation)]
     found += [finding for find in lesser for finding in find(evaluation)]
     return sorted(found, key=lambda finding: not finding.serious)
 
 
 def name_of(entry: CoverClass) -> str:
+    """The class's name, or 'class 3' if it has none."""
     return entry.name if entry.is_named else str(entry)
 
 
@@ -46,20 +52,24 @@ def _name(evaluation: Evaluation, index: int) -> str:
     return str(legend[index]) if legend.names.count(legend[index].name) > 1 else name_of(legend[index])
 
 
-def _about_fields(evaluation: Evaluation, kind: str, fields: Sequence[int], text: str) -> Finding:
+def _codes(evaluation: Evaluation, indices: ArrayLike) -> tuple[int, ...]:
+    return tuple(evaluation.survey.signatures.legend[index].code for index in np.unique(indices))
+
+
+def _about_areas(evaluation: Evaluation, kind: str, areas: Sequence[int], text: str) -> Finding:
     survey = evaluation.survey
-    codes = (survey.signatures.legend[index].code for index in np.unique(survey.fields.classes[fields]))
-    return Finding(kind, text[0].upper() + text[1:], tuple(codes), tuple(dict.fromkeys(map(survey.number, fields))))
+    codes = _codes(evaluation, survey.fields.classes[areas])
+    return Finding(kind, text[0].upper() + text[1:], codes, tuple(dict.fromkeys(map(survey.number, areas))))
 
 
-def _fields(evaluation: Evaluation, fields: Sequence[int]) -> str:
+def _list_areas(evaluation: Evaluation, areas: Sequence[int]) -> str:
     survey, scores = evaluation.survey, evaluation.scores
 
-    def describe(field: int) -> str:
-        nearer = f", nearer {_name(evaluation, scores.other[field])}" if scores.other_fit[field] > 0.5 else ""
-        return f"{survey.describe(field)} ({_name(evaluation, survey.fields.classes[field])}{nearer})"
+    def describe(area: int) -> str:
+        nearer = f", nearer {_name(evaluation, scores.other[area])}" if scores.other_fit[area] > 0.5 else ""
+        return f"{survey.describe(area)} ({_name(evaluation, survey.fields.classes[area])}{nearer})"
 
-    return listed([*map(describe, fields[:_SINGLY]), *fields[_SINGLY:]], _SINGLY)
+    return listed([*map(describe, areas[:_MAX_LINES]), *areas[_MAX_LINES:]], _MAX_LINES)
 
 
 def _about_classes(evaluation: Evaluation, test: str, text: str, detail: str = "") -> Iterator[Finding]:
@@ -68,7 +78,7 @@ def _about_classes(evaluation: Evaluation, test: str, text: str, detail: str = "
     if failing:
         names = (_name(evaluation, index) + detail.format(check) for index, check in failing.items())
         codes = evaluation.survey.signatures.legend.codes
-        yield Finding(test, text.format(listed(names, _NAMED)), tuple(codes[index] for index in failing))
+        yield Finding(test, text.format(listed(names, _MAX_NAMES)), tuple(codes[index] for index in failing))
 
 
 def _failing(evaluation: Evaluation, test: str) -> dict[int, ClassCheck]:
@@ -85,30 +95,31 @@ def _misnamed(evaluation: Evaluation) -> Iterator[Finding]:
     if cases:
         yield Finding(
             "misnamed",
-            f"Code and name disagree: {listed(cases, _NAMED)}. The code is what counts, so correct whichever is wrong.",
+            f"Code and name disagree: {listed(cases, _MAX_NAMES)}. The code is used, so correct whichever is wrong.",
             tuple(sorted({entry.code for _, entry in survey.misnamed.values()})),
             tuple(survey.ids[position] for position in survey.misnamed),
         )
 
 
 def _mislabelled(evaluation: Evaluation) -> Iterator[Finding]:
-    survey, scores, fields = evaluation.survey, evaluation.scores, evaluation.suspects(Verdict.MISLABELLED)
-    for field in fields[:_SINGLY]:
-        own, other = _name(evaluation, survey.fields.classes[field]), _name(evaluation, scores.other[field])
-        size = survey.fields.sizes[field]
-        evidence = f" in {100 * scores.other_fit[field]:.0f} % of its {size:,} pixels" if size > 1 else ""
-        text = f"{survey.describe(field)} is labelled {own} but looks like {other}{evidence}: check its label."
-        yield _about_fields(evaluation, "mislabelled", [field], text)
-    if rest := fields[_SINGLY:]:
-        text = f"Also more like another class than their own: {_fields(evaluation, rest)}."
-        yield _about_fields(evaluation, "mislabelled", rest, text)
+    survey, scores = evaluation.survey, evaluation.scores
+    areas = evaluation.suspects(Verdict.MISLABELLED)
+    for area in areas[:_MAX_LINES]:
+        own, other = _name(evaluation, survey.fields.classes[area]), _name(evaluation, scores.other[area])
+        size = survey.fields.sizes[area]
+        evidence = f" in {100 * scores.other_fit[area]:.0f} % of its {size:,} pixels" if size > 1 else ""
+        text = f"{survey.describe(area)} is labelled {own} but looks like {other}{evidence}: check its label."
+        yield _about_areas(evaluation, "mislabelled", [area], text)
+    if rest := areas[_MAX_LINES:]:
+        text = f"Also more like another class than their own: {_list_areas(evaluation, rest)}."
+        yield _about_areas(evaluation, "mislabelled", rest, text)
 
 
 def _missing_classes(evaluation: Evaluation) -> Iterator[Finding]:
     if empty := evaluation.survey.empty:
         text = (
-            f"No pixels for {listed(map(name_of, empty), _NAMED)}, so a classification would be refused. Draw fields "
-            "on valid pixels, at least a pixel wide and clear of other classes', or leave the class out."
+            f"No pixels for {listed(map(name_of, empty), _MAX_NAMES)}, so a classification would be refused. Draw "
+            "training areas on valid pixels, at least a pixel wide and clear of other classes', or leave the class out."
         )
         yield Finding("empty", text, tuple(entry.code for entry in empty))
     if len(evaluation.checks) == 1:
@@ -116,91 +127,93 @@ def _missing_classes(evaluation: Evaluation) -> Iterator[Finding]:
 
 
 def _overlaps(evaluation: Evaluation) -> Iterator[Finding]:
-    distances, codes = evaluation.separability.jeffries_matusita, evaluation.survey.signatures.legend.codes
+    distances = evaluation.separability.jeffries_matusita
     pairs = [pair for pair in evaluation.closest_pairs() if distances[pair] < POOR]
     titles = [f"{_name(evaluation, a)} and {_name(evaluation, b)}" for a, b in pairs]
-    for (a, b), title in zip(pairs[:_SINGLY], titles):
+    for (a, b), title in zip(pairs[:_MAX_LINES], titles):
         text = f"{title} overlap, JM {distances[a, b]:.2f} of 2: add a band that tells them apart, or merge them."
-        yield Finding("overlap", text, (codes[a], codes[b]))
-    if rest := pairs[_SINGLY:]:
-        text = f"Other pairs that overlap, with JM under {POOR}: {listed(titles[_SINGLY:], _NAMED)}."
-        yield Finding("overlap", text, tuple(codes[index] for index in np.unique(rest)))
+        yield Finding("overlap", text, _codes(evaluation, [a, b]))
+    if rest := pairs[_MAX_LINES:]:
+        text = f"Other pairs that overlap, with JM under {POOR}: {listed(titles[_MAX_LINES:], _MAX_NAMES)}."
+        yield Finding("overlap", text, _codes(evaluation, rest))
 
 
 def _few_pixels(evaluation: Evaluation) -> Iterator[Finding]:
     wanted = evaluation.checks[0].pixels_wanted
-    remedy = "add fields, or use fewer bands or principal components" if wanted > 300 else "add fields"
-    text = f"Too few pixels: {{}}. A class needs {wanted:,} here (at least 100, and ten a band): {remedy}."
+    remedy = "add training areas, or use fewer bands or principal components" if wanted > 300 else "add training areas"
+    text = f"Too few pixels: {{}}. A class needs {wanted:,} here (at least 100, and ten per band): {remedy}."
     return _about_classes(evaluation, "pixels", text, " has {0.pixels:,}")
 
 
 def _redundant_bands(evaluation: Evaluation) -> Iterator[Finding]:
     if evaluation.redundant:
         bands = evaluation.survey.signatures.bands
-        cases = listed((f"{bands.describe(band)} {why}" for band, why in evaluation.redundant.items()), _NAMED)
+        cases = listed((f"{bands.describe(band)} {why}" for band, why in evaluation.redundant.items()), _MAX_NAMES)
         pronoun = "it" if len(evaluation.redundant) == 1 else "them"
         yield Finding("band", f"Over the training pixels, {cases}: leave {pronoun} out under 'Bands'.")
 
 
 def _confusions(evaluation: Evaluation) -> Iterator[Finding]:
-    """Pairs that the distances pass and held-out fields do not, as happens with many bands or few fields."""
-    best, codes = evaluation.validation.best, evaluation.survey.signatures.legend.codes
+    """Pairs that look separable but are confused in cross-validation, as with many bands or few areas."""
+    best = evaluation.validation.best
     if best is None:
         return
-    shares = np.nan_to_num(best.shares[:-1]) * (evaluation.separability.jeffries_matusita >= POOR)
+    shares = np.nan_to_num(best.shares[: len(evaluation.checks)]) * (evaluation.separability.jeffries_matusita >= POOR)
     scores = evaluation.scores
-    for field in evaluation.suspects(Verdict.MISLABELLED):  # which explains that confusion already
-        shares[scores.other[field], evaluation.survey.fields.classes[field]] = 0
+    for area in evaluation.suspects(Verdict.MISLABELLED):  # which explains that confusion already
+        shares[scores.other[area], evaluation.survey.fields.classes[area]] = 0
     pairs = sorted(zip(*np.nonzero(shares >= _CONFUSED)), key=lambda pair: -shares[pair])
     if pairs:
         cases = (f"{100 * shares[a, b]:.0f} % of {_name(evaluation, b)} as {_name(evaluation, a)}" for a, b in pairs)
-        text = f"Held-out fields are often mapped wrongly: {listed(cases, _NAMED)}. Add fields, or merge the classes."
-        yield Finding(
-            "confusion", text, tuple(codes[index] for index in np.unique(pairs)), (), bool(shares.max() >= _LOST)
-        )
+        remedy = "Add more, or merge the classes."
+        text = f"Held-out training areas are often misclassified: {listed(cases, _MAX_NAMES)}. {remedy}"
+        serious = bool(shares.max() >= _SERIOUSLY_CONFUSED)
+        yield Finding("confusion", text, _codes(evaluation, pairs), serious=serious)
 
 
-def _doubtful_fields(evaluation: Evaluation) -> Iterator[Finding]:
+def _doubtful_areas(evaluation: Evaluation) -> Iterator[Finding]:
     for verdict, text in (
-        (Verdict.UNUSUAL, "Unlike the rest of the class: {}. If the label is right, add more fields of that kind."),
-        (Verdict.MIXED, "More than one cover seems to be in {}. Redraw to hold one."),
+        (Verdict.UNUSUAL, "Unlike the rest of the class: {}. If the label is right, add more such training areas."),
+        (Verdict.MIXED, "More than one cover seems to be in {}. Redraw each around a single cover."),
     ):
-        if fields := evaluation.suspects(verdict):
-            yield _about_fields(evaluation, verdict.name.lower(), fields, text.format(_fields(evaluation, fields)))
+        if areas := evaluation.suspects(verdict):
+            yield _about_areas(evaluation, verdict.name.lower(), areas, text.format(_list_areas(evaluation, areas)))
 
 
-def _idle_features(evaluation: Evaluation) -> Iterator[Finding]:
+def _empty_features(evaluation: Evaluation) -> Iterator[Finding]:
     survey = evaluation.survey
-    idle = [survey.ids[position] for position in np.setdiff1d(np.arange(len(survey.ids)), survey.fields.features)]
-    if idle:
+    empty = [survey.ids[position] for position in np.setdiff1d(np.arange(len(survey.ids)), survey.fields.features)]
+    if empty:
+        noun = "feature" if len(empty) == 1 else "features"
         text = (
-            f"No pixels come from feature{'s' * (len(idle) > 1)} {listed(idle)}. Look for an empty label, a place off "
+            f"No pixels come from {noun} {listed(empty)}. Look for an empty label, a place off "
             "the image or on nodata, a shape thinner than a pixel, or another feature in the same place."
         )
-        yield Finding("no pixels", text, features=tuple(idle))
+        yield Finding("no pixels", text, features=tuple(empty))
 
 
 def _near_pairs(evaluation: Evaluation) -> Iterator[Finding]:
-    distances, codes = evaluation.separability.jeffries_matusita, evaluation.survey.signatures.legend.codes
+    distances = evaluation.separability.jeffries_matusita
     if pairs := [pair for pair in evaluation.closest_pairs() if POOR <= distances[pair] < GOOD]:
         cases = (f"{_name(evaluation, a)} and {_name(evaluation, b)} (JM {distances[a, b]:.2f})" for a, b in pairs)
-        text = f"Only fairly well separated: {listed(cases, _SINGLY)}. Expect some confusion."
-        yield Finding("near", text, tuple(codes[index] for index in np.unique(pairs)))
+        text = f"Only fairly well separated: {listed(cases, _MAX_LINES)}. Expect some confusion."
+        yield Finding("near", text, _codes(evaluation, pairs))
 
 
-def _few_fields(evaluation: Evaluation) -> Iterator[Finding]:
-    text = f"Too few fields: {{}}. Draw {MIN_AREAS} to 10 a class, to catch how it varies."
-    return _about_classes(evaluation, "fields", text, " has {0.fields}")
+def _few_areas(evaluation: Evaluation) -> Iterator[Finding]:
+    text = f"Too few training areas: {{}}. Draw {MIN_AREAS} to 10 per class, to cover its variation."
+    return _about_classes(evaluation, "fields", text, " has {0.areas}")
 
 
 def _modes(evaluation: Evaluation) -> Iterator[Finding]:
-    most, least = max(check.modes for check in evaluation.checks), 2 * PIXELS_PER_BAND * len(evaluation.shared.bands)
+    max_modes = max(check.modes for check in evaluation.checks)
+    min_pixels = 2 * PIXELS_PER_BAND * len(evaluation.shared.bands)
     text = (
         "More than one peak in a band: {}. Split into subclasses when classifying, with a subclass field or by "
-        f"setting 'Most subclasses to find in a class' to {most}"
+        f"setting 'Most subclasses to find in a class' to {max_modes}"
     )
-    small = any(check.pixels < least for check in _failing(evaluation, "modes").values())
-    text += f", which takes {least:,} pixels a class or more." if small else "."
+    small = any(check.pixels < min_pixels for check in _failing(evaluation, "modes").values())
+    text += f", which takes {min_pixels:,} pixels per class or more." if small else "."
     return _about_classes(evaluation, "modes", text, " has {0.modes}")
 
 
@@ -209,6 +222,6 @@ def _edges(evaluation: Evaluation) -> Iterator[Finding]:
     return _about_classes(evaluation, "edges", text)
 
 
-def _bunched(evaluation: Evaluation) -> Iterator[Finding]:
-    text = "Drawn in only a small part of the image: {}. Add fields elsewhere, if the cover occurs there."
+def _poor_spread(evaluation: Evaluation) -> Iterator[Finding]:
+    text = "Drawn in only a small part of the image: {}. Add training areas elsewhere, if the cover occurs there."
     return _about_classes(evaluation, "spread", text)

@@ -11,16 +11,15 @@ _MAX_DOTS = 30  # with more bands, a profile is a plain line
 
 
 def profile_chart(signatures: Signatures, spread: bool = True) -> Chart:
-    """In the classes' colours. With `spread`, one standard deviation is shaded on each side."""
+    """A chart of each signature's mean. With `spread`, one standard deviation is shaded on each side."""
     bands, means = signatures.bands, signatures.means
-    reach = np.array([moments.deviation for moments in signatures.moments]) * spread
+    deviations = np.array([moments.deviation for moments in signatures.moments]) if spread else np.zeros_like(means)
     short = all(len(title) <= 100 // len(bands) for title in bands.titles)
-    across = (
-        Axis.from_labels(bands.titles) if short else Axis.from_labels([str(number) for number in bands.numbers], "Band")
-    )
-    chart = Chart(across, Axis.around("Value", [means - reach, means + reach]), 940, 340)
-    places, colours = np.arange(len(bands)), [signatures.legend[owner].colour for owner in signatures.owners]
-    for mean, deviation, colour in zip(means, reach, colours if spread else ()):
+    x_axis = Axis.from_labels(bands.titles) if short else Axis.from_labels(list(map(str, bands.numbers)), "Band")
+    chart = Chart(x_axis, Axis.around("Value", [means - deviations, means + deviations]), 940, 340)
+    places = np.arange(len(bands))
+    colours = [signatures.legend[owner].colour for owner in signatures.owners]
+    for mean, deviation, colour in zip(means, deviations, colours if spread else ()):
         edge = places if len(bands) > 1 else np.array([-0.05, 0.05])
         upper, lower = (np.resize(side, len(edge)) for side in (mean + deviation, mean - deviation))
         chart.area([*edge, *edge[::-1]], [*upper, *lower[::-1]], colour, 0.16)

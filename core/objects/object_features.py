@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..covariance import PIXELS_PER_BAND
+from ..covariance import shrinkage_weight, shrunk_covariance
 from ..moments import Moments, pooled
 from ..signatures import Signatures
 from .options import ObjectFeature
@@ -15,10 +15,14 @@ from .regions import Regions
 
 
 def extra_features(regions: Regions, extras: Collection[ObjectFeature]) -> tuple[list[str], np.ndarray]:
-    """Their names, and their values as (features, objects). Roots and logarithms bring them nearer to Gaussian."""
-    names, rows = [], [np.empty((0, len(regions)))]
+    """The names of the chosen texture and shape features, and their values as (features, objects).
+
+    Square roots and logarithms bring the values nearer to a Gaussian distribution.
+    """
+    names = []
+    rows = [np.empty((0, len(regions)))]
     if ObjectFeature.TEXTURE in extras:
-        # One figure for all bands, each against its usual deviation. Band by band they repeat each other.
+        # The bands' standard deviations are strongly correlated, so they are scaled and averaged into one feature.
         usual = np.sqrt(regions.scatter.sum(axis=0) / regions.count.sum())
         names.append("deviation")
         rows.append(np.sqrt((regions.deviation / np.where(usual > 0, usual, 1)).mean(axis=1))[None])
@@ -29,11 +33,13 @@ def extra_features(regions: Regions, extras: Collection[ObjectFeature]) -> tuple
 
 
 def regularise(signatures: Signatures, spectral: int, objects: np.ndarray) -> tuple[Signatures, np.ndarray]:
-    """Signatures of pixels' bands followed by their objects' features, made fit for use, and the features' scales.
+    """Shrink and rescale signatures that have `spectral` bands followed by object features.
 
-    `objects` is the number of training objects in each class. The extra features have only that many samples, however
-    many pixels there are, so the objects that a class lacks are made up from the features' spread over all classes.
-    They are also scaled to the bands' usual spread, which gives them a fair weight in a plain distance.
+    `objects` is the number of training objects in each class. An object feature has only that many samples, so its
+    covariance is shrunk toward its variance over all classes. It is also scaled to the bands' mean standard deviation,
+    which gives it a fair weight in a Euclidean distance.
+
+    Returns the new signatures and the factor by which each band or feature was multiplied.
     """
     overall = pooled(signatures.moments).deviation
     scales = np.ones(len(overall))
@@ -43,8 +49,8 @@ def regularise(signatures: Signatures, spectral: int, objects: np.ndarray) -> tu
         own = member.moments
         target = np.diag(overall**2)
         target[:spectral, :spectral] = own.covariance[:spectral, :spectral]
-        weight = max(1 - count / (PIXELS_PER_BAND * max(len(overall) - spectral, 1)), 0)
-        covariance = ((1 - weight) * own.covariance + weight * target) * np.outer(scales, scales)
+        weight = shrinkage_weight(count, max(len(overall) - spectral, 1))
+        covariance = shrunk_covariance(own.covariance, target, weight) * np.outer(scales, scales)
         moments = Moments(own.count, own.mean * scales, covariance, own.minimum * scales, own.maximum * scales)
         members.append(replace(member, moments=moments))
     return replace(signatures, members=tuple(members)), scales

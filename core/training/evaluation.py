@@ -21,6 +21,7 @@ from .survey import TrainingSurvey
 from .validation import Validation, cross_validate
 
 NO_PIXELS = "no pixels"
+_JSON_KEYS = {"areas": "fields", "mixed_areas": "mixed_fields", "edge_outliers": "edge_strays", "minimum": "least"}
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,11 @@ class FeatureScore:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """Every measurement that the training report shows."""
+
     survey: TrainingSurvey
     redundant: dict[int, str]  # bands by index, each with the reason
-    shared: Covariances  # the pooled one, over the other bands
+    shared: Covariances  # the pooled covariance, over the other bands
     separability: Separability
     scores: AreaScores
     checks: list[ClassCheck]
@@ -49,20 +52,17 @@ class Evaluation:
 
     @classmethod
     def from_survey(cls, survey: TrainingSurvey, seed: int, monitor: Monitor) -> Evaluation:
-        """Nothing is logged: what the steps would warn of is among the findings."""
-        signatures, quiet = survey.signatures, monitor.quiet()
-        shared, apart = usable_covariances(signatures, quiet, pool=True), separability(signatures, quiet)
+        """Make all the measurements. Nothing is logged, since the report's findings cover the warnings."""
+        signatures = survey.signatures
+        quiet = monitor.quiet()
+        redundant = redundant_bands(pooled(signatures.moments))
+        shared = usable_covariances(signatures, quiet, pool=True)
+        distances = separability(signatures, quiet)
         scores = score_areas(survey, shared, quiet.part(0, 0.3))
-        return cls(
-            survey,
-            redundant_bands(pooled(signatures.moments)),
-            shared,
-            apart,
-            scores,
-            check_classes(survey, shared, scores, quiet),
-            best_subsets(signatures, shared, apart, quiet.part(0.3, 0.5)),
-            cross_validate(survey, seed, quiet.part(0.5, 1)),
-        )
+        checks = check_classes(survey, shared, scores, quiet)
+        subsets = best_subsets(signatures, shared, distances, quiet.part(0.3, 0.5))
+        validation = cross_validate(survey, seed, quiet.part(0.5, 1))
+        return cls(survey, redundant, shared, distances, scores, checks, subsets, validation)
 
     def closest_pairs(self) -> list[tuple[int, int]]:
         """Every pair of classes, the least separable first."""
@@ -72,34 +72,40 @@ class Evaluation:
 
     @cached_property
     def feature_scores(self) -> list[FeatureScore]:
-        """In the order of the features. One with several parts has the verdict and the other class of its worst."""
-        survey, scores, fields = self.survey, self.scores, self.survey.fields
-        owners = fields.features if survey.ids else np.arange(len(fields))
-        sizes, fits = np.bincount(owners, fields.sizes), _weighted_means(scores.fit, owners, fields.sizes)
+        """The score of each feature, in order. A multipart feature takes the verdict of its worst part."""
+        survey, scores = self.survey, self.scores
+        areas = survey.fields
+        owners = areas.features if survey.ids else np.arange(len(areas))
+        sizes = np.bincount(owners, areas.sizes)
+        fits = _weighted_means(scores.fit, owners, areas.sizes)
         ranks = {owner: rank for rank, owner in enumerate(dict.fromkeys(owners[scores.suspects].tolist()), 1)}
-        telling = {int(owners[field]): field for field in [*np.argsort(fields.sizes).tolist(), *scores.suspects[::-1]]}
-        rivals = scores.other[[telling[owner] for owner in owners.tolist()]]
-        other_fits = _weighted_means(scores.other_fit * (scores.other == rivals), owners, fields.sizes)
-        found = [FeatureScore(number) for number in survey.ids or range(1, len(fields) + 1)]
-        for owner, field in telling.items():
-            other = survey.signatures.legend[scores.other[field]] if scores.other[field] >= 0 else None
-            figures = _plain(fits[owner]), other, _plain(other_fits[owner]) if other else None
-            verdict = scores.verdicts[field].value
+        # Later entries win, so the deciding area of a feature is its worst suspect, or else its largest part.
+        deciding = {int(owners[area]): area for area in [*np.argsort(areas.sizes).tolist(), *scores.suspects[::-1]]}
+        rivals = scores.other[[deciding[owner] for owner in owners.tolist()]]
+        other_fits = _weighted_means(scores.other_fit * (scores.other == rivals), owners, areas.sizes)
+        found = [FeatureScore(number) for number in survey.ids or range(1, len(areas) + 1)]
+        for owner, area in deciding.items():
+            other = survey.signatures.legend[scores.other[area]] if scores.other[area] >= 0 else None
+            figures = _none_if_nan(fits[owner]), other, _none_if_nan(other_fits[owner]) if other else None
+            verdict = scores.verdicts[area].value
             found[owner] = FeatureScore(found[owner].number, int(sizes[owner]), *figures, verdict, ranks.get(owner))
         return found
 
     def suspects(self, verdict: Verdict) -> list[int]:
-        return [field for field in self.scores.suspects if self.scores.verdicts[field] is verdict]
+        """The suspect training areas with this verdict, the worst first."""
+        return [area for area in self.scores.suspects if self.scores.verdicts[area] is verdict]
 
     def to_json(self) -> dict[str, Any]:
-        signatures, best = self.survey.signatures, self.validation.best
+        """The figures for `RESULTS`. In its keys, "fields" means training areas."""
+        signatures = self.survey.signatures
+        best = self.validation.best
         codes, numbers = signatures.legend.codes, signatures.bands.numbers
         return {
             "bands": signatures.bands.to_json(),
             "redundant_bands": [{"band": numbers[band], "reason": why} for band, why in self.redundant.items()],
             "classes": [
                 asdict(entry)
-                | asdict(check)
+                | _to_json(check)
                 | {"split_bands": [numbers[band] for band in check.split_bands], "failed": check.failed}
                 for entry, check in zip(signatures.legend, self.checks)
             ],
@@ -109,7 +115,7 @@ class Evaluation:
                 for a, b in sorted(self.closest_pairs())
             ],
             "subsets": [
-                asdict(subset) | {"bands": [numbers[band] for band in subset.bands]} for subset in self.subsets
+                _to_json(subset) | {"bands": [numbers[band] for band in subset.bands]} for subset in self.subsets
             ],
             "folds": self.validation.folds,
             "rules": [
@@ -117,7 +123,7 @@ class Evaluation:
                     "rule": score.title,
                     "overall_accuracy": score.overall,
                     "mean_class_accuracy": score.mean,
-                    "class_accuracies": list(map(_plain, score.by_class)),
+                    "class_accuracies": list(map(_none_if_nan, score.by_class)),
                     "matrix": score.matrix,
                 }
                 for score in self.validation.scores
@@ -127,7 +133,11 @@ class Evaluation:
         }
 
 
-def _plain(value: float) -> float | None:
+def _to_json(value: ClassCheck | Subset) -> dict[str, Any]:
+    return {_JSON_KEYS.get(name, name): item for name, item in vars(value).items()}
+
+
+def _none_if_nan(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
 
 

@@ -6,77 +6,91 @@ import numpy as np
 
 from ..classify.classifier import memberships
 from ..cluster.kmeans import Sampled, Stopping, kmeans, kmeans_plusplus
-from ..covariance import PIXELS_PER_BAND, Covariances, redundant_bands
+from ..covariance import PIXELS_PER_BAND, redundant_bands, whitening_matrices
 from ..moments import Moments
 from ..monitor import SILENT, Monitor
 from ..numeric.quadratic_forms import QuadraticForms
 
-_STARTS, _ITERATIONS, _TOLERANCE = 3, 60, 1e-3
+_STARTS = 3
+_ITERATIONS = 60
+_TOLERANCE = 1e-3  # the fall in deviance per pixel at which the fit has converged
 
 
 class Mixture:
-    """The mixture of at most `most` Gaussians with the lowest BIC, each holding at least ten pixels a band."""
+    """A Gaussian mixture fitted to (bands, n) pixels by expectation-maximisation (Dempster, Laird and Rubin, 1977).
 
-    def __init__(self, pixels: np.ndarray, most: int, seed: int, monitor: Monitor) -> None:
+    Its `size` is the number of components, up to `max_size`, with the lowest Bayesian information criterion (Schwarz,
+    1978). Each component holds at least ten pixels per band.
+    """
+
+    def __init__(self, pixels: np.ndarray, max_size: int, seed: int, monitor: Monitor) -> None:
         moments = Moments.from_pixels(pixels)
         self._bands = sorted(set(range(len(pixels))) - set(redundant_bands(moments)))
         self._mean, self._deviation = moments.mean[self._bands, None], moments.deviation[self._bands, None]
-        self._quadrics: QuadraticForms | None = None
+        self._forms: QuadraticForms | None = None
         self.size = 1
-        values, least = self._standardise(pixels), PIXELS_PER_BAND * max(len(self._bands), 1)
-        most = min(most, moments.count // least) if self._bands else 1
-        if most < 2:
+        values = self._standardise(pixels)
+        min_pixels = PIXELS_PER_BAND * max(len(self._bands), 1)
+        max_size = min(max_size, moments.count // min_pixels) if self._bands else 1
+        if max_size < 2:
             return
         # The floor stops a component from collapsing on to one level of a band that has few.
         floor = np.diag([max(np.diff(np.unique(band)).min() ** 2 / 4, 1e-6) for band in values])
         parameters = 1 + len(values) + len(values) * (len(values) + 1) / 2
-        random, best = np.random.default_rng(seed), np.inf
-        for size in range(1, most + 1):
+        random = np.random.default_rng(seed)
+        best_bic = np.inf
+        for size in range(1, max_size + 1):
             for _ in range(_STARTS if size > 1 else 1):
-                fit = _fit(values, _start(values, size, random), floor, least, monitor)
-                if fit is not None and (bic := fit[1] + size * parameters * np.log(moments.count)) < best:
-                    best, self._quadrics, self.size = bic, fit[0], size
+                fit = _fit(values, _kmeans_start(values, size, random), floor, min_pixels, monitor)
+                if fit is None:
+                    continue
+                forms, deviance = fit
+                bic = deviance + size * parameters * np.log(moments.count)
+                if bic < best_bic:
+                    best_bic = bic
+                    self._forms, self.size = forms, size
             if self.size < size - 1:  # two sizes in a row were no better
                 break
 
     def components(self, pixels: np.ndarray) -> np.ndarray:
-        """The likeliest component of each pixel."""
-        if self._quadrics is None:
+        """The most likely component of each of the (bands, n) pixels."""
+        if self._forms is None:
             return np.zeros(pixels.shape[1], np.uint8)
-        return self._quadrics.argmin(self._standardise(pixels))
+        return self._forms.argmin(self._standardise(pixels))
 
     def _standardise(self, pixels: np.ndarray) -> np.ndarray:
         return (pixels[self._bands] - self._mean) / self._deviation
 
 
-def _start(values: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
-    """Each pixel's share in each component, from a few rounds of k-means."""
+def _kmeans_start(values: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
+    """Initial (components, n) responsibilities, from a few iterations of k-means."""
     pixels = Sampled(values)
     kmeans(pixels, kmeans_plusplus(pixels, size, random), Stopping(1, 5), SILENT)
     return (pixels.labels == np.arange(size)[:, None]).astype(np.float64)
 
 
 def _fit(
-    values: np.ndarray, shares: np.ndarray, floor: np.ndarray, least: int, monitor: Monitor
+    values: np.ndarray, responsibilities: np.ndarray, floor: np.ndarray, min_pixels: int, monitor: Monitor
 ) -> tuple[QuadraticForms, float] | None:
     """Expectation-maximisation. Gives the components and -2 ln(likelihood), or None if one ends up too small."""
-    count, previous = values.shape[1], np.inf
+    count = values.shape[1]
+    previous = np.inf
     for _ in range(_ITERATIONS):
         monitor.check()
-        weights = shares.sum(axis=1)
+        weights = responsibilities.sum(axis=1)
         if weights.min() <= len(values):
             return None
-        means = shares @ values.T / weights[:, None]
-        scatters = [
-            ((values - mean[:, None]) * share) @ (values - mean[:, None]).T for mean, share in zip(means, shares)
-        ]
-        whiteners = Covariances([], np.array(scatters) / weights[:, None, None] + floor).whiteners
+        means = responsibilities @ values.T / weights[:, None]
+        centred = (values - mean[:, None] for mean in means)
+        scatters = [(steps * share) @ steps.T for steps, share in zip(centred, responsibilities)]
+        whiteners = whitening_matrices(np.array(scatters) / weights[:, None, None] + floor)
         offsets = -2 * (np.log(np.einsum("kii->ki", whiteners)).sum(axis=1) + np.log(weights / count))
-        quadrics = QuadraticForms(means, whiteners, offsets - offsets.min())
-        scores = -0.5 * (quadrics.costs(values) + offsets.min())
-        shares = memberships(scores)
-        deviance = -2 * float((scores.max(axis=0) - np.log(shares.max(axis=0))).sum())
+        forms = QuadraticForms(means, whiteners, offsets - offsets.min())
+        scores = -0.5 * (forms.costs(values) + offsets.min())
+        responsibilities = memberships(scores)
+        deviance = -2 * float((scores.max(axis=0) - np.log(responsibilities.max(axis=0))).sum())
         if previous - deviance < _TOLERANCE * count:
             break
         previous = deviance
-    return (quadrics, deviance) if np.bincount(shares.argmax(axis=0), minlength=len(shares)).min() >= least else None
+    sizes = np.bincount(responsibilities.argmax(axis=0), minlength=len(responsibilities))
+    return (forms, deviance) if sizes.min() >= min_pixels else None

@@ -1,4 +1,4 @@
-"""Where labelled pixels lie, as runs along the rows. Their memory grows with the outlines, not the areas."""
+"""Run-length encoding of labelled pixels. Its memory grows with the outlines, not the areas."""
 
 from __future__ import annotations
 
@@ -8,11 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..monitor import Monitor
+from ..numeric.grouping import connected_components
 
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """Places are row * stride + column. The stride is one more than the width, so that rows do not touch."""
+    """Runs of equally labelled pixels along the rows. Each array has an entry for each run.
+
+    A start is row * stride + column. The stride is one more than the image's width, so that rows do not touch.
+    """
 
     stride: int
     starts: np.ndarray  # ascending
@@ -21,7 +25,7 @@ class Runs:
 
     @classmethod
     def from_positions(cls, positions: np.ndarray, labels: np.ndarray, columns: int) -> Runs:
-        """From ascending positions, row * columns + column."""
+        """Encode the labels of pixels at ascending positions, given as row * columns + column."""
         places = positions + positions // columns
         first = np.flatnonzero(np.append(True, (np.diff(places) != 1) | (np.diff(labels) != 0)))
         lengths = np.diff(first, append=len(places)).astype(np.int32)
@@ -29,6 +33,7 @@ class Runs:
 
     @classmethod
     def joined(cls, parts: Sequence[Runs]) -> Runs:
+        """The runs of several parts of one image, together and in order."""
         starts = np.concatenate([part.starts for part in parts])
         order = np.argsort(starts, kind="stable")
         lengths, labels = np.concatenate([p.lengths for p in parts]), np.concatenate([p.labels for p in parts])
@@ -36,7 +41,7 @@ class Runs:
 
     def labels_at(self, positions: np.ndarray, step: int = 0) -> np.ndarray:
         """The label at each position, or `step` places on from it; -1 where there is none."""
-        runs = self._holding(positions + positions // (self.stride - 1) + step)
+        runs = self._run_at(positions + positions // (self.stride - 1) + step)
         return np.where(runs >= 0, self.labels[runs], -1)
 
     def on_edge(self, positions: np.ndarray) -> np.ndarray:
@@ -50,35 +55,32 @@ class Runs:
 
         A label that is not `divisible` stays one patch. Patches are in order of label, then of reading.
         """
-        from scipy.sparse import coo_matrix
-        from scipy.sparse.csgraph import connected_components
-
         count = len(self.starts)
         whole = np.flatnonzero(~divisible[self.labels])
         links = [(whole, count + self.labels[whole])]  # through a node that stands for the label
         # Where two runs touch, one of them does so with its first pixel.
         for step in (-1, -self.stride - 1, -self.stride, self.stride - 1, self.stride):
             monitor.check()
-            others = self._holding(self.starts + step)
+            others = self._run_at(self.starts + step)
             touching = np.flatnonzero((others >= 0) & (self.labels[others] == self.labels))
             links.append((touching, others[touching]))
-        ends, nodes = np.concatenate(links, axis=1, dtype=np.int32), count + len(divisible)
-        graph = coo_matrix((np.ones(ends.shape[1], bool), tuple(ends)), (nodes, nodes))
-        _, first, patch = np.unique(connected_components(graph, directed=False)[1][:count], True, True)
+        components = connected_components(count + len(divisible), *np.concatenate(links, axis=1, dtype=np.int32))
+        _, first, patch = np.unique(components[:count], return_index=True, return_inverse=True)
         monitor.check()
         order = np.lexsort((first, self.labels[first]))
         return replace(self, labels=np.argsort(order)[patch]), self.labels[first[order]]
 
     def sizes(self) -> np.ndarray:
-        """The pixels of each label."""
+        """The number of pixels with each label."""
         return np.bincount(self.labels, self.lengths).astype(np.int64)
 
     def middles(self) -> tuple[np.ndarray, np.ndarray]:
         """The row and column of a pixel well inside each label: the middle of the run that holds its median pixel."""
-        order, sizes = np.argsort(self.labels, kind="stable"), self.sizes()
+        order = np.argsort(self.labels, kind="stable")
+        sizes = self.sizes()
         runs = order[np.searchsorted(self.lengths[order].cumsum(), sizes.cumsum() - sizes // 2)]
         return np.divmod(self.starts[runs] + self.lengths[runs] // 2, self.stride)
 
-    def _holding(self, places: np.ndarray) -> np.ndarray:
+    def _run_at(self, places: np.ndarray) -> np.ndarray:
         runs = np.searchsorted(self.starts, places, "right") - 1
         return np.where(places < self.starts[runs] + self.lengths[runs], runs, -1)

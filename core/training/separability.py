@@ -12,7 +12,8 @@ from ..monitor import Monitor
 from ..numeric.arrays import chunks
 from ..signatures import Signatures
 
-GOOD, POOR = 1.9, 1.7  # the customary limits on the scale of 0 to 2
+GOOD = 1.9  # the customary limits on the scale of 0 to 2
+POOR = 1.7
 _BATCH_VALUES = 1 << 20
 
 
@@ -28,25 +29,28 @@ class Separability:
 
 
 def separability(signatures: Signatures, monitor: Monitor) -> Separability:
-    """With the covariances that maximum likelihood would use, so singular classes are mended and logged."""
+    """The separability of every pair of signatures. docs/training.md gives the formulas.
+
+    The covariances are those that maximum likelihood would use, so singular ones are shrunk and logged.
+    """
     euclidean = np.array([np.linalg.norm(signatures.means - mean, axis=1) for mean in signatures.means])
     distance, divergence = np.zeros((2, *euclidean.shape))
     if pooled(signatures.moments).deviation.any():  # or else all pixels are alike
         usable = usable_covariances(signatures, monitor)
         means, covariances = standardised(signatures.means[:, usable.bands], usable.matrices)
-        inverses, log_determinants = np.linalg.inv(covariances), np.linalg.slogdet(covariances)[1]
+        inverses = np.linalg.inv(covariances)
+        log_determinants = np.linalg.slogdet(covariances)[1]
         pairs = np.array(np.triu_indices(len(means), 1))
         for span in chunks(pairs.shape[1], max(_BATCH_VALUES // covariances[0].size, 1)):
             monitor.check()
             a, b = pairs[:, span]
             step = means[a] - means[b]
-            distance[a, b] = bhattacharyya(
-                step, (covariances[a] + covariances[b]) / 2, (log_determinants[a] + log_determinants[b]) / 2
-            )
+            average = (covariances[a] + covariances[b]) / 2
+            distance[a, b] = bhattacharyya(step, average, (log_determinants[a] + log_determinants[b]) / 2)
             # D = tr[(C₁ - C₂)(C₂⁻¹ - C₁⁻¹)] / 2 + dᵀ(C₁⁻¹ + C₂⁻¹)d / 2
-            shapes = np.einsum("pij,pij->p", covariances[a] - covariances[b], inverses[b] - inverses[a])
-            places = np.einsum("pi,pij,pj->p", step, inverses[a] + inverses[b], step)
-            divergence[a, b] = np.maximum(shapes + places, 0) / 2
+            covariance_term = np.einsum("pij,pij->p", covariances[a] - covariances[b], inverses[b] - inverses[a])
+            mean_term = np.einsum("pi,pij,pj->p", step, inverses[a] + inverses[b], step)
+            divergence[a, b] = np.maximum(covariance_term + mean_term, 0) / 2
     distance, divergence = distance + distance.T, divergence + divergence.T
     return Separability(euclidean, distance, saturated(distance), divergence, saturated(divergence / 8))
 
@@ -56,8 +60,8 @@ def bhattacharyya(step: np.ndarray, average: np.ndarray, log_determinant: np.nda
 
     `step` is d, `average` is C = (C₁ + C₂) / 2, and `log_determinant` is the mean of ln|C₁| and ln|C₂|.
     """
-    places = (step * np.linalg.solve(average, step[..., None])[..., 0]).sum(axis=-1)
-    return np.maximum(places / 8 + (np.linalg.slogdet(average)[1] - log_determinant) / 2, 0)
+    mean_term = (step * np.linalg.solve(average, step[..., None])[..., 0]).sum(axis=-1)
+    return np.maximum(mean_term / 8 + (np.linalg.slogdet(average)[1] - log_determinant) / 2, 0)
 
 
 def saturated(distance: np.ndarray) -> np.ndarray:
@@ -66,6 +70,9 @@ def saturated(distance: np.ndarray) -> np.ndarray:
 
 
 def standardised(means: np.ndarray, covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """In units of each band's usual deviation. That changes no measure, and keeps mixed units well conditioned."""
+    """Rescale (k, bands) means and (k, bands, bands) covariances so that each band's mean variance is 1.
+
+    This changes no separability measure, and keeps bands in mixed units well conditioned.
+    """
     unit = np.sqrt(np.einsum("kii->i", covariances) / len(covariances))
     return means / unit, covariances / unit / unit[:, None]

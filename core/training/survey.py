@@ -1,4 +1,4 @@
-"""What is known of a training input once it has been read: all that its evaluation works from."""
+"""The training areas and a sample of their pixels: the input of the evaluation."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ ZONES = 3  # the image is cut this many ways in each direction, to see how widel
 
 @dataclass(frozen=True, eq=False)
 class TrainingAreas:
-    """The training fields that have pixels. A field is a polygon, a point, or a patch of a training raster."""
+    """The training areas that have pixels: polygons, points, or patches of a training raster.
+
+    Each array has an entry for each area.
+    """
 
     classes: np.ndarray  # legend indices
     sizes: np.ndarray  # pixels
@@ -30,13 +33,16 @@ class TrainingAreas:
 
 @dataclass(frozen=True, eq=False)
 class TrainingSurvey:
-    """The arrays describe a sample of the training pixels, which is all of them unless they are many."""
+    """A training input's signatures and areas, with a sample of n of its pixels (all, unless they are many).
+
+    `owners`, `random`, `on_edge` and `zones` are (n,).
+    """
 
     signatures: Signatures  # from every pixel, of the classes that have any
     fields: TrainingAreas
     pixels: np.ndarray  # (bands, n)
-    owners: np.ndarray  # each pixel's field
-    random: np.ndarray  # those that make a random sample of each class; the others are there for small fields' sake
+    owners: np.ndarray  # each pixel's area
+    random: np.ndarray  # True in each class's random sample; the other pixels were added to cover small areas
     on_edge: np.ndarray
     zones: np.ndarray  # from 0 to ZONES² - 1
     ids: tuple[int, ...]  # of every feature; none for a training raster
@@ -45,30 +51,37 @@ class TrainingSurvey:
 
     @cached_property
     def classes(self) -> np.ndarray:
+        """The legend index of each sampled pixel."""
         return self.fields.classes[self.owners]
 
     @property
-    def field_counts(self) -> np.ndarray:
+    def area_counts(self) -> np.ndarray:
+        """The number of training areas in each class."""
         return np.bincount(self.fields.classes)
 
-    def sample_of(self, index: int) -> np.ndarray:
-        """Which pixels make the random sample of a class: field by field, and in reading order within each."""
+    def class_sample(self, index: int) -> np.ndarray:
+        """The indices of the pixels in a class's random sample, by area and then in reading order."""
         sample = np.flatnonzero(self.random & (self.classes == index))
         return sample[np.argsort(self.owners[sample], kind="stable")]
 
-    def number(self, field: int) -> int:
-        """The id of the field's feature, or its number as a patch."""
-        return self.ids[self.fields.features[field]] if self.ids else int(field) + 1
+    def number(self, area: int) -> int:
+        """The id of the area's feature, or its number as a patch."""
+        return self.ids[self.fields.features[area]] if self.ids else int(area) + 1
 
-    def describe(self, field: int) -> str:
-        features, place = self.fields.features, f"at {self.fields.x[field]:.8g}, {self.fields.y[field]:.8g}"
+    def describe(self, area: int) -> str:
+        """How messages name a training area."""
+        features = self.fields.features
+        place = f"at {self.fields.x[area]:.8g}, {self.fields.y[area]:.8g}"
         if not self.ids:
-            return f"patch {self.number(field)} {place}"
-        whole = np.count_nonzero(features == features[field]) == 1
-        return f"feature {self.number(field)}" if whole else f"the part of feature {self.number(field)} {place}"
+            return f"patch {self.number(area)} {place}"
+        whole = np.count_nonzero(features == features[area]) == 1
+        return f"feature {self.number(area)}" if whole else f"the part of feature {self.number(area)} {place}"
 
 
 def group_folds(classes: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """A fold for each field. They are dealt like cards, class by class, so each class is spread over the folds."""
+    """A fold for each training area, given each area's class: stratified group k-fold assignment.
+
+    The areas of each class are shuffled and then assigned to the folds in turn.
+    """
     order = np.lexsort((np.random.default_rng(seed).permutation(len(classes)), classes))
     return np.argsort(order) % folds

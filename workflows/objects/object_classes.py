@@ -15,7 +15,7 @@ from ...core.classify.classifier import Classifier, confidence, memberships
 from ...core.classify.decision_rules import build_rule
 from ...core.classify.options import Rule, RuleOptions
 from ...core.errors import CovermapError
-from ...core.legend import Legend
+from ...core.legend import NODATA, Legend
 from ...core.moments import Moments, accumulate, by_group
 from ...core.numeric.arrays import chunk_length, chunks
 from ...core.numeric.grouping import most_voted, relabel, run_sums, sorted_runs
@@ -36,8 +36,10 @@ Voter = Callable[[Block, Window], np.ndarray]  # the legend index of each valid 
 
 @dataclass(frozen=True, eq=False)
 class ObjectClasses:
+    """The class of each object and the confidence in it, from 0 to 1. All arrays are (objects,)."""
+
     legend: Legend
-    ids: np.ndarray  # rising
+    ids: np.ndarray  # ascending
     labels: np.ndarray  # legend indices
     confidence: np.ndarray
 
@@ -51,66 +53,77 @@ def classify_by_features(
     extras: Collection[ObjectFeature],
     engine: Engine,
 ) -> ObjectClasses:
-    """An object's band means meet the signatures of the training *pixels*.
+    """Classify each object by its band means and any `extras`, with signatures from the training pixels.
 
-    The few objects under training polygons would give covariances far too narrow for the rest of the image.
+    Signatures from the few training objects would have covariances far too narrow for the rest of the image.
     """
     if extras and options.rule is Rule.SPECTRAL_ANGLE:
         raise CovermapError("The spectral angle compares spectra only. Choose another rule, or no further features.")
-    names, further = extra_features(objects.regions, extras)
+    names, extra_values = extra_features(objects.regions, extras)
     totals: dict[int, Moments] = {}
-    met = np.zeros((len(training.legend), len(objects.ids) if extras else 0), bool)
+    trained_on = np.zeros((len(training.legend), len(objects.ids) if extras else 0), bool)
     for batch in training.batches(image, engine):
         pixels, classes = batch.pixels, batch.classes
         if extras:
             places = places_of(objects.ids, _ids_under(batch, segments))
-            classes, pixels, places = classes[places >= 0], pixels[:, places >= 0], places[places >= 0]
-            pixels, met[classes, places] = np.vstack([pixels, further[:, places]]), True
+            inside = places >= 0
+            classes = classes[inside]
+            pixels = np.vstack([pixels[:, inside], extra_values[:, places[inside]]])
+            trained_on[classes, places[inside]] = True
         accumulate(totals, by_group(pixels, classes))
     for index, entry in enumerate(training.legend):
         if index not in totals:
             raise CovermapError(f"No training pixel of {entry} lies in an object. Add some inside the segmented area.")
-    bands, last = image.bands, image.bands.total
-    bands = Bands((*bands.numbers, *range(last + 1, last + 1 + len(names))), (*bands.names, *names), last + len(names))
+    total = image.bands.total + len(names)
+    bands = Bands((*image.bands.numbers, *range(image.bands.total + 1, total + 1)), (*image.bands.names, *names), total)
     members = tuple(Signature(training.legend[index].code, "", totals[index]) for index in sorted(totals))
-    signatures, features = Signatures(training.legend, bands, members), objects.regions.mean.T
+    signatures = Signatures(training.legend, bands, members)
+    features = objects.regions.mean.T
     if extras:
-        signatures, scales = regularise(signatures, len(image.used), met.sum(axis=1))
-        features = np.vstack([features, further]) * scales[:, None]
+        signatures, scales = regularise(signatures, len(image.used), trained_on.sum(axis=1))
+        features = np.vstack([features, extra_values]) * scales[:, None]
     classifier = build_rule(signatures, options, engine.monitor)
     require_choice(classifier)
-    labels, sure = np.empty(len(objects.ids), np.uint16), np.empty(len(objects.ids))
+    labels: np.ndarray = np.empty(len(objects.ids), training.legend.index_type)
+    confidences = np.empty(len(objects.ids))
     for span in chunks(len(labels), chunk_length(len(features))):
         engine.monitor.check()
         chunk = np.ascontiguousarray(features[:, span])
         labels[span] = classifier.predict(chunk)
-        sure[span] = confidence(memberships(classifier.decision_function(chunk)), labels[span])
-    return ObjectClasses(training.legend, objects.ids, labels, sure)
+        confidences[span] = confidence(memberships(classifier.decision_function(chunk)), labels[span])
+    return ObjectClasses(training.legend, objects.ids, labels, confidences)
 
 
 def rule_voter(classifier: Classifier) -> Voter:
+    """A voter that classifies each pixel with the classifier."""
     require_choice(classifier)
     return lambda block, window: classifier.predict(block.pixels())
 
 
 def map_voter(class_counts: ClassCounts) -> Voter:
-    """The census must be on the image's grid."""
+    """A voter that reads each pixel's class from a class map on the image's grid."""
     return lambda block, window: class_counts.read(window)[block.valid]
 
 
 def classify_by_vote(image: Image, segments: Image, legend: Legend, voter: Voter, engine: Engine) -> ObjectClasses:
-    """The commonest label wins, the first on a tie. Unclassified is a label like the others; nodata has no vote."""
+    """Give each object the majority class of its pixels, or the first such class on a tie.
+
+    Unclassified pixels vote and nodata pixels do not. The confidence is the winner's share of the votes.
+    """
 
     def count(window: Window) -> np.ndarray:
         block, ids = read_objects(image, segments, window)
-        labels = voter(block, window) if block.valid.any() else np.empty(0, np.uint8)
-        keys = (ids[block.valid].astype(np.int64) << 16 | labels)[labels <= len(legend)]
+        labels = voter(block, window) if block.valid.any() else np.empty(0, legend.index_type)
+        # Each key packs an object id and a label. Runs along the rows are counted first, so there is less to sort.
+        keys = (ids[block.valid].astype(np.int64) << 16 | labels)[labels != legend.nodata_index]
         starts = np.flatnonzero(np.diff(keys, prepend=-1))
-        keys, lengths = keys.take(starts), np.diff(starts, append=len(keys))
+        lengths = np.diff(starts, append=len(keys))
+        keys = keys.take(starts)
         order, starts = sorted_runs(keys)
         return np.stack([keys.take(order.take(starts)), run_sums(lengths.take(order), starts)])
 
-    parts, held = [], 0
+    parts = []
+    held = 0
     for part in engine.map(count, engine.windows(image, 32, square=True)):
         parts.append(part)
         held += part.size
@@ -119,23 +132,24 @@ def classify_by_vote(image: Image, segments: Image, legend: Legend, voter: Voter
     require_objects(image, segments, len(keys))
     ids, labels, won = most_voted(keys >> 16, keys & 0xFFFF, votes)
     shares = won / np.bincount(np.searchsorted(ids, keys >> 16), votes)
-    return ObjectClasses(legend, ids, labels, np.where(labels < len(legend), shares, 0))
+    return ObjectClasses(legend, ids, labels, np.where(labels != legend.unclassified_index, shares, 0))
 
 
 def write_object_classes(image: Image, segments: Image, classes: ObjectClasses, path: Path, engine: Engine) -> None:
+    """Write a class map in which each pixel has the class of its object."""
     values = classes.legend.values
-    known, codes = classes.ids, np.append(values[classes.labels], values[-1])
+    codes = np.append(values[classes.labels], values[NODATA])
 
     def paint(window: Window) -> tuple[list[np.ndarray], int]:
         found, labels = number_ids(read_objects(image, segments, window)[1])
-        return [codes.take(relabel(labels, places_of(known, found)))], len(found)
+        return [codes.take(relabel(labels, places_of(classes.ids, found)))], len(found)
 
-    met = engine.write(paint, engine.windows(image, 32), image.grid, [Target.class_map(path, classes.legend)])
-    require_objects(image, segments, met)
+    object_count = engine.write(paint, engine.windows(image, 32), image.grid, [Target.class_map(path, classes.legend)])
+    require_objects(image, segments, object_count)
 
 
 def places_of(known: np.ndarray, ids: np.ndarray) -> np.ndarray:
-    """Where each id is among the known ones; -1 if it is not."""
+    """The position of each id in the sorted array `known`, or -1 if it is absent."""
     places = np.searchsorted(known, ids.astype(known.dtype))
     return np.where(known.take(places, mode="clip") == ids, places, -1)
 

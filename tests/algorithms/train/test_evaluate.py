@@ -22,7 +22,7 @@ def evaluate(log=None, **parameters):
 
 
 class Chequers:
-    """A 120 x 120 image of 36 squares of three covers, with a field inside each square. Feature ids run from 1."""
+    """A 120 x 120 image of 36 squares of three covers, with an area inside each square. Feature ids run from 1."""
 
     def __init__(self, folder):
         self.path, self.truth = folder / "image.tif", np.add.outer(np.arange(6), np.arange(6)) % 3
@@ -72,7 +72,7 @@ def test_overlapping_classes(scene):
     assert first["kind"] == "overlap" and first["text"].startswith("barren and urban overlap, JM 0.0")
 
 
-def test_a_field_across_two_covers_is_mixed(scene):
+def test_an_area_across_two_covers_is_mixed(scene):
     scene.rows[0][0] = box(5, 13, 10, 10)
     found = scene.evaluate()
     assert [(f["kind"], f["features"]) for f in found["findings"]] == [("mixed", [1])]
@@ -94,7 +94,7 @@ def test_two_covers_in_one_class_call_for_subclasses(scene):
     assert "water has 2" in finding["text"] and "subclasses" in finding["text"]
 
 
-def test_few_small_bunched_fields(scene):
+def test_few_small_bunched_areas(scene):
     scene.rows = [row for row in scene.rows if row[1] != "forest"] + [[box(2, c, 3, 3), "forest"] for c in (2, 8)]
     found = scene.evaluate()
     assert kinds(found) == ["pixels", "fields", "spread"]
@@ -110,7 +110,7 @@ def test_classes_and_features_without_pixels_are_diagnosed_rather_than_refused(s
     assert "off the image" in found["page"]
 
 
-def test_the_parts_of_a_dissolved_layer_are_fields(scene):
+def test_the_parts_of_a_dissolved_layer_are_training_areas(scene):
     scene.rows[0][1] = "water"
     parts = {name: [wkt[7:] for wkt, own in scene.rows if own == name] for name in NAMES}
     scene.rows = [[f"MULTIPOLYGON({','.join(parts[name])})", name] for name in NAMES]
@@ -131,7 +131,7 @@ def test_points(scene):
     ]
 
 
-def test_the_patches_of_a_training_raster_are_fields(scene, tmp_path):
+def test_the_patches_of_a_training_raster_are_training_areas(scene, tmp_path):
     labels = np.kron(scene.truth + 1, np.pad(np.ones((10, 10), int), 5)).astype(np.uint8)
     labels[5:15, 5:15] = 3
     found = evaluate(INPUT=scene.image(), TRAINING_RASTER=write_raster(tmp_path / "labels.tif", labels))

@@ -62,13 +62,13 @@ def test_patches_and_edges_from_runs_equal_those_from_the_whole_array(seed, rows
 def test_every_swapped_label_comes_first_among_the_suspects(name):
     image, features = real_features(name)
     survey = survey_of(image, features)
-    for field, own in enumerate(survey.fields.classes):
+    for area, own in enumerate(survey.fields.classes):
         for other in sorted({0, 1, 2, 3} - {own}):
             classes = survey.fields.classes.copy()
-            classes[field] = other
+            classes[area] = other
             swapped = replace(survey, fields=replace(survey.fields, classes=classes))
             shared = usable_covariances(signatures_of(survey.pixels, swapped.classes), QUIET, pool=True)
-            assert score_areas(swapped, shared, QUIET).suspects[0] == field
+            assert score_areas(swapped, shared, QUIET).suspects[0] == area
 
 
 def test_cross_validation_equals_scikit_learn_on_the_same_folds():
@@ -86,8 +86,8 @@ def test_cross_validation_equals_scikit_learn_on_the_same_folds():
         assert score.matrix.ravel().tolist() == np.bincount(given * 4 + survey.classes, minlength=20).tolist()
 
 
-def test_holding_out_whole_fields_is_not_flattered_by_their_likeness(tmp_path):
-    # Each field is distinct and even, and its label is arbitrary: pixel by pixel, the labels could be learnt.
+def test_holding_out_whole_areas_is_not_flattered_by_their_likeness(tmp_path):
+    # Each area is distinct and even, and its label is arbitrary: pixel by pixel, the labels could be learnt.
     random = np.random.default_rng(0)
     values = random.normal(0, 100, (30, 1, 20)).repeat(20, axis=1).repeat(10, axis=2) + random.normal(
         size=(30, 20, 200)
@@ -99,7 +99,7 @@ def test_holding_out_whole_fields_is_not_flattered_by_their_likeness(tmp_path):
     assert cross_validate(survey, 0, QUIET).scores[0].overall < 0.75
 
 
-def test_a_large_class_is_sampled_alike_in_any_tiles_and_its_small_field_is_kept(tmp_path):
+def test_a_large_class_is_sampled_alike_in_any_tiles_and_its_small_area_is_kept(tmp_path):
     values = np.random.default_rng(0).normal(size=(2, 300, 300))
     image = Image.open(write_raster(tmp_path / "a.tif", values))
     shapes = (bytes(ogr.CreateGeometryFromWkt(wkt).ExportToWkb()) for wkt in (box(0, 0, 290, 300), box(295, 0, 2, 3)))
