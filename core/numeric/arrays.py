@@ -11,7 +11,7 @@ import numpy as np
 
 from .scipy_blas import scipy_product
 
-PANEL = 256
+PANEL = 256  # pixels in one small matrix product
 SINGLE_THREAD_WORK = 1 << 18  # OpenBLAS starts its own threads above this many multiplications
 
 
@@ -22,16 +22,18 @@ def is_quick(multiply: Callable[..., np.ndarray], columns: int = PANEL) -> bool:
     It is measured: NumPy may have no BLAS or a slow one, and inside Debian's QGIS its calls end up in GSL's.
     """
     left, right, out = (np.ones(shape, np.float32) for shape in ((12, 64), (64, columns), (12, columns)))
-    tried = min(timeit.repeat(lambda: multiply(left, right, out), number=1, repeat=7))
-    return tried < min(timeit.repeat(lambda: np.einsum("ik,kn->in", left, right), number=1, repeat=7))
+    seconds = min(timeit.repeat(lambda: multiply(left, right, out), number=1, repeat=7))
+    return seconds < min(timeit.repeat(lambda: np.einsum("ik,kn->in", left, right), number=1, repeat=7))
 
 
 def matmul(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-    """`left @ right` for a small left matrix and a right one with a column a pixel.
+    """`left @ right` for a small `left` (rows, inner) and a `right` (inner, pixels), into `out` if given.
 
-    BLAS's threads would fight the block engine's, so the product is cut into pieces too small to wake them.
+    BLAS's threads would compete with the block engine's, so the product is cut into pieces too small to start them.
+    Where NumPy's BLAS is slow, SciPy's or `einsum` is used.
     """
-    (rows, inner), count = left.shape, right.shape[1]
+    rows, inner = left.shape
+    count = right.shape[1]
     if out is None:
         out = np.empty((rows, count), np.result_type(left, right))
     if not is_quick(np.matmul):
@@ -79,9 +81,10 @@ def index_type(classes: int) -> type:
 
 def argmax(scores: np.ndarray) -> np.ndarray:
     """`scores.argmax(axis=0)`, several times faster when the first axis is short."""
-    rank = np.arange(len(scores), 0, -1, dtype=np.uint8 if len(scores) < 254 else np.uint16)
-    top = ((scores == scores.max(axis=0)) * rank.reshape(-1, *[1] * (scores.ndim - 1))).max(axis=0)
-    return len(scores) - top
+    rank: np.ndarray = np.arange(len(scores), 0, -1, dtype=index_type(len(scores)))
+    rank = rank.reshape(-1, *[1] * (scores.ndim - 1))  # the first of equal scores has the highest rank
+    is_highest = scores == scores.max(axis=0)
+    return len(scores) - (is_highest * rank).max(axis=0)
 
 
 def histogram(values: np.ndarray) -> np.ndarray:
@@ -98,14 +101,16 @@ def look_up(table: np.ndarray, values: np.ndarray) -> np.ndarray:
     """`table[values]`, for values that are known to be within the table."""
     if values.dtype == table.dtype == np.uint8:
         translation = table[:256].tobytes().ljust(256, b"\0")
-        return np.frombuffer(bytearray(np.ascontiguousarray(values).data).translate(translation), np.uint8).reshape(
-            values.shape
-        )
+        translated = bytearray(np.ascontiguousarray(values).data).translate(translation)
+        return np.frombuffer(translated, np.uint8).reshape(values.shape)
     return table.take(values, mode="clip")
 
 
 def splitmix64(positions: np.ndarray, seed: int) -> np.ndarray:
-    """A random-looking uint64 for each position (SplitMix64). It orders pixels at random in any block layout."""
+    """A pseudo-random uint64 for each position, by SplitMix64 (Steele, Lea and Flood, 2014).
+
+    Sorting by it shuffles pixels in a way that does not depend on how the image is divided into blocks.
+    """
     start = np.random.SeedSequence(seed).generate_state(1, np.uint64)
     mixed = positions.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + start
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):

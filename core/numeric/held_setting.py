@@ -7,11 +7,15 @@ from typing import Callable
 
 
 class HeldSetting:
-    """The setting is `lowered(usual)` while any thread is inside, and the last one out puts the usual value back."""
+    """A context manager that sets `lowered(usual value)`. The last thread to leave restores the usual value."""
 
     def __init__(self, read: Callable[[], int], write: Callable[[int], object], lowered: Callable[[int], int]) -> None:
-        self._read, self._write, self._lowered = read, write, lowered
-        self._lock, self._inside, self._usual = threading.Lock(), 0, 0
+        self._read = read
+        self._write = write
+        self._lowered = lowered
+        self._lock = threading.Lock()
+        self._inside = 0  # the number of threads
+        self._usual = 0
 
     def __enter__(self) -> None:
         with self._lock:

@@ -21,7 +21,7 @@ def on_dask(engine: Engine, address: str) -> Iterator[Engine]:
         from distributed import Client, KilledWorker
         from distributed.comm import CommClosedError
     except ImportError as error:
-        raise CovermapError(f"A cluster needs the 'distributed' package in QGIS's Python. {remedy}") from error
+        raise CovermapError(f"Running on Dask needs the 'distributed' package in QGIS's Python. {remedy}") from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -30,9 +30,9 @@ def on_dask(engine: Engine, address: str) -> Iterator[Engine]:
         threads = client.nthreads()
         if not threads:
             raise CovermapError(f"The Dask scheduler at {address} has no workers. Start some. {remedy}")
-        for worker, trouble in client.run(_import_check()).items():
-            if trouble:
-                raise CovermapError(f"The Dask worker at {worker} cannot run Covermap: {trouble}. Install it there.")
+        for worker, problem in client.run(_import_check()).items():
+            if problem:
+                raise CovermapError(f"The Dask worker at {worker} cannot run Covermap: {problem}. Install it there.")
         engine.monitor.info(f"Running on {len(threads)} Dask workers with {sum(threads.values())} threads in all.")
         try:
             yield replace(engine, executor=client.get_executor(pure=False), workers=sum(threads.values()))

@@ -1,6 +1,6 @@
 """The block engine: run a function over windows on an executor, and take the results in order.
 
-The function runs on other threads, or on a cluster. It reads what it needs and returns values; it never logs or
+The function runs on other threads, or on Dask workers. It reads what it needs and returns values; it never logs or
 writes. Logging, writing, progress and cancellation all happen on the calling thread.
 """
 
@@ -29,6 +29,8 @@ MAX_THREADS = 8  # more add memory, and little speed while Python's interpreter 
 
 @dataclass(frozen=True)
 class Engine:
+    """Runs work on the windows of an image in parallel, with progress and cancellation through `monitor`."""
+
     monitor: Monitor = field(default_factory=Monitor)
     workers: int = min(os.cpu_count() or 1, MAX_THREADS)
     executor: Executor | None = None  # threads if None
@@ -47,7 +49,7 @@ class Engine:
 
     def map(self, function: Callable[[Piece], T], pieces: Sequence[Piece]) -> Iterator[T]:
         """`function(piece)` for each piece, in order, with only a few results waiting at any time."""
-        np.empty(24 << 20, np.uint8)  # once this is freed, glibc reuses windows' memory instead of paging it in anew
+        _keep_freed_memory()
         executor = self.executor or ThreadPoolExecutor(self.workers, thread_name_prefix="covermap")
         upcoming = iter(pieces)
         pending: deque[Future[T]] = deque()
@@ -73,13 +75,13 @@ class Engine:
         grid: Grid,
         targets: Sequence[Target],
     ) -> Any:
-        """Write rasters. `function` gives an array for each target, and a tally; the tallies' sum is returned."""
+        """Write rasters. `function` gives an array for each target, and counts, whose sum is returned."""
         writers: list[Writer] = []
         total = 0
         try:
             writers.extend(Writer(target, grid) for target in targets)
-            for (arrays, tally), window in zip(self.map(function, windows), windows):
-                total = total + tally
+            for (arrays, counts), window in zip(self.map(function, windows), windows):
+                total = total + counts
                 for writer, array in zip(writers, arrays):
                     writer.write(window, array)
             for writer in writers:
@@ -107,8 +109,8 @@ class Engine:
             block = image.read(window.grown(halo))
             rows, columns = window.within(window.grown(halo))
             fill = 0 if block.fill is None else np.count_nonzero(block.fill[rows, columns])
-            tally = np.array([np.count_nonzero(block.valid[rows, columns]), fill])
-            return [array[..., rows, columns] for array in function(block)], tally
+            counts = np.array([np.count_nonzero(block.valid[rows, columns]), fill])
+            return [array[..., rows, columns] for array in function(block)], counts
 
         written = sum(len(target.names) * np.dtype(target.dtype).itemsize for target in targets)
         windows = self.windows(image, written + extra_bytes, square=halo > 0)
@@ -121,9 +123,26 @@ class Engine:
         return int(valid)
 
 
+def _keep_freed_memory() -> None:
+    """Make glibc reuse the memory of freed arrays, instead of returning it to the system after every window.
+
+    Freeing one 24 MB block raises glibc's dynamic mmap and trim thresholds (see `man mallopt`) for the rest of the
+    process, as freeing any array of that size does. Each heap may then keep up to 48 MB of freed memory. Other
+    allocators are unaffected. Measured on 4,000 x 4,000 pixels of 10 bands with two threads, float32 band arithmetic
+    takes 0.19 s instead of 0.33 s. Maximum likelihood, which reuses its own buffers, gains nothing.
+    """
+    np.empty(24 << 20, np.uint8)
+
+
 def require_pixels(image: Image, count: int) -> None:
-    if not count:
-        causes = ["nodata in some band"] + ["outside the area"] * (image.area is not None)
-        causes += ["excluded"] * (image.exclude is not None)
-        causes += ["off the other raster's extent"] * (image.grid is not image.file_grid)
-        raise CovermapError(f"{image.name} has no valid pixel: every one is {' or '.join(causes)}.")
+    """Raise an error that names the possible causes if `count`, the image's number of valid pixels, is 0."""
+    if count:
+        return
+    causes = ["nodata in some band"]
+    if image.area is not None:
+        causes.append("outside the area")
+    if image.exclude is not None:
+        causes.append("excluded")
+    if image.grid is not image.file_grid:
+        causes.append("off the other raster's extent")
+    raise CovermapError(f"{image.name} has no valid pixel: every one is {' or '.join(causes)}.")

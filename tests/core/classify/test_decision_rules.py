@@ -1,12 +1,14 @@
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import cython_blas
 from scipy.stats import chi2, multivariate_normal
 from textbook import Textbook, overlapping_classes
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from covermap.core.classify.classifier import confidence, memberships, runner_up
 from covermap.core.classify.decision_rules import build_rule
@@ -14,7 +16,7 @@ from covermap.core.classify.options import Overlap, Priors, Rule, RuleOptions
 from covermap.core.errors import CovermapError
 from covermap.core.moments import Moments, pooled
 from covermap.core.monitor import Monitor
-from covermap.core.numeric import arrays
+from covermap.core.numeric import arrays, scipy_blas
 from covermap.core.numeric.quadratic_forms import QuadraticForms
 from covermap.core.numeric.scipy_blas import scipy_product
 from support import QUIET, signatures_of, statlog
@@ -63,10 +65,8 @@ def test_pixels_a_hair_from_a_boundary_fall_on_the_right_side(bands, rule):
 
 def test_few_pixels_need_float64(monkeypatch):
     pixels, codes = overlapping_classes(2, 10, 12, 2000, 100)
-    redone, exactly = [], QuadraticForms._cheapest_exactly
-    monkeypatch.setattr(
-        QuadraticForms, "_cheapest_exactly", lambda self, p: redone.append(p.shape[1]) or exactly(self, p)
-    )
+    redone, exactly = [], QuadraticForms._exact_argmin
+    monkeypatch.setattr(QuadraticForms, "_exact_argmin", lambda self, p: redone.append(p.shape[1]) or exactly(self, p))
     rule_for(pixels, codes).predict(pixels)
     assert sum(redone) < 0.02 * len(codes)
 
@@ -107,6 +107,27 @@ def test_scipy_gets_its_threads_back():
         results = pool.map(lambda _: scipy_product(matrix, matrix, np.empty_like(matrix)), range(12))
     assert all((result == 400).all() for result in results)
     assert all(library in threadpool_info() for library in before)
+
+
+@pytest.mark.parametrize("fault", ["no SciPy", "no table", "another table"])
+def test_products_fall_back_when_scipys_blas_cannot_be_loaded(monkeypatch, fault):
+    if fault == "no SciPy":
+        monkeypatch.setitem(sys.modules, "scipy.linalg", None)
+    elif fault == "no table":
+        monkeypatch.delattr(cython_blas, "__pyx_capi__")
+    else:
+        monkeypatch.setattr(cython_blas, "__pyx_capi__", {"sgemm": 1, "dgemm": 2})
+    monkeypatch.setattr(scipy_blas, "_load_blas", scipy_blas._load_blas.__wrapped__)
+    assert scipy_blas._load_blas() is None
+    left, right = np.arange(6.0).reshape(2, 3), np.arange(12.0).reshape(3, 4)
+    assert np.array_equal(scipy_product(left, right, np.empty((2, 4), np.float32)), left @ right)
+
+
+def test_scipys_openblas_is_held_to_one_thread():
+    if not any(library["internal_api"] == "openblas" for library in threadpool_info()):
+        pytest.skip("SciPy does not use OpenBLAS here")
+    with threadpool_limits(2), scipy_blas._load_blas().one_thread:
+        assert 1 in [library["num_threads"] for library in threadpool_info()]
 
 
 def test_three_hundred_classes():
