@@ -14,7 +14,8 @@ from ..core.legend import CoverClass, Legend
 from .chart import Axis, Chart
 from .page import Block, Cell, Figures, Heading, Headline, Paragraph, Table, percent, render
 
-_TRAINING, _HELD_OUT = CoverClass(0, "Training pixels", "#2b6cb0"), CoverClass(1, "Held-out pixels", "#d9730d")
+_TRAINING = CoverClass(0, "Training pixels", "#2b6cb0")
+_HELD_OUT = CoverClass(1, "Held-out pixels", "#d9730d")
 _MAX_BARS = 30
 _NOT_ACCURACY = (
     "These figures are not the map's accuracy: the pixels come from the training input, and resemble each other more "
@@ -22,73 +23,82 @@ _NOT_ACCURACY = (
 )
 
 
-def network_page(learning: TrainingHistory, image: str) -> str:
-    return render("Neural network training", image, _network_blocks(learning))
+def network_page(history: TrainingHistory, image: str) -> str:
+    """The HTML report of a training run on the image of that name."""
+    return render("Neural network training", image, _network_blocks(history))
 
 
-def network_figures(learning: TrainingHistory) -> dict[str, Any]:
-    counts = zip(learning.network.legend, learning.trained.tolist(), learning.held_out.tolist(), _recall(learning))
+def network_figures(history: TrainingHistory) -> dict[str, Any]:
+    """The figures of `network_page`, as JSON values."""
+    counts = zip(
+        history.network.legend, history.trained.tolist(), history.held_out.tolist(), _held_out_accuracies(history)
+    )
     return {
-        "layers": learning.network.sizes,
-        "kept_epoch": learning.kept,
-        "stopped_early": learning.stopped_early,
+        "layers": history.network.sizes,
+        "kept_epoch": history.kept,
+        "stopped_early": history.stopped_early,
         "classes": [
             {"code": c.code, "name": c.name, "training_pixels": n, "held_out_pixels": held, "held_out_accuracy": share}
             for c, n, held, share in counts
         ],
-        "curve": [{"epoch": number, **asdict(epoch)} for number, epoch in enumerate(learning.curve, 1)],
+        "curve": [{"epoch": number, **asdict(epoch)} for number, epoch in enumerate(history.curve, 1)],
     }
 
 
-def network_summary(learning: TrainingHistory) -> str:
-    """One sentence, for the log too."""
-    kept, length = learning.curve[learning.kept - 1], len(learning.curve)
-    ending = f"stopped after {length} epochs" if learning.stopped_early else f"ran all {length} epochs"
+def network_summary(history: TrainingHistory) -> str:
+    """How the training ended and how accurate the network is, for the report and the log."""
+    kept = history.curve[history.kept - 1]
+    length = len(history.curve)
+    ending = f"stopped after {length} epochs" if history.stopped_early else f"ran all {length} epochs"
     held = "" if kept.held_out_accuracy is None else f" and {percent(kept.held_out_accuracy)} of the held-out ones"
     return (
-        f"Training {ending}. The network is that of epoch {learning.kept}, which had the lowest loss. It is right on "
+        f"Training {ending}. The network is that of epoch {history.kept}, which had the lowest loss. It is right on "
         f"{percent(kept.training_accuracy)} of the training pixels{held}."
     )
 
 
-def _recall(learning: TrainingHistory) -> list[float | None]:
-    return [int(right) / int(held) if held else None for right, held in zip(learning.recognised, learning.held_out)]
+def _held_out_accuracies(history: TrainingHistory) -> list[float | None]:
+    return [int(right) / int(held) if held else None for right, held in zip(history.recognised, history.held_out)]
 
 
-def _network_blocks(learning: TrainingHistory) -> Iterator[Block]:
-    kept, network = learning.curve[learning.kept - 1], learning.network
+def _network_blocks(history: TrainingHistory) -> Iterator[Block]:
+    kept = history.curve[history.kept - 1]
+    network = history.network
     bands, *hidden, classes = network.sizes
     yield Headline(
         [
-            (percent(kept.held_out_accuracy), "of held-out pixels right", f"{learning.held_out.sum():,} pixels"),
-            (percent(kept.training_accuracy), "of training pixels right", f"{learning.trained.sum():,} pixels"),
-            (str(learning.kept), "epoch kept", f"of {len(learning.curve)}"),
+            (percent(kept.held_out_accuracy), "held-out accuracy", f"{history.held_out.sum():,} pixels"),
+            (percent(kept.training_accuracy), "training accuracy", f"{history.trained.sum():,} pixels"),
+            (str(history.kept), "epoch kept", f"of {len(history.curve)}"),
             (", ".join(map(str, hidden)), "hidden units", f"from {bands} bands to {classes} classes"),
         ]
     )
-    yield Paragraph(network_summary(learning))
+    yield Paragraph(network_summary(history))
     yield Paragraph(_NOT_ACCURACY, "warning")
     yield Heading("Learning curve")
     yield Figures(
-        [_curve(learning, "loss", "Loss (Brier score)", 1), _curve(learning, "accuracy", "Right, %", 100)],
+        [_curve(history, "loss", "Loss (Brier score)", 1), _curve(history, "accuracy", "Accuracy, %", 100)],
         "The dashed line marks the epoch that was kept. Where the held-out loss rises while the training loss falls, "
-        "the network is learning its examples by heart.",
-        [_TRAINING, _HELD_OUT] if learning.held_out.any() else [_TRAINING],
+        "the network is overfitting.",
+        [_TRAINING, _HELD_OUT] if history.held_out.any() else [_TRAINING],
     )
     yield Heading("Classes")
     rows: list[list[str | Cell | CoverClass]] = [
         [entry, f"{trained:,}", f"{held:,}", percent(share)]
-        for entry, trained, held, share in zip(network.legend, learning.trained, learning.held_out, _recall(learning))
+        for entry, trained, held, share in zip(
+            network.legend, history.trained, history.held_out, _held_out_accuracies(history)
+        )
     ]
-    yield Table(["Class", "Training pixels", "Held-out pixels", "Held-out pixels right"], rows)
+    yield Table(["Class", "Training pixels", "Held-out pixels", "Held-out accuracy"], rows)
 
 
-def _curve(learning: TrainingHistory, figure: str, title: str, factor: float) -> Chart:
+def _curve(history: TrainingHistory, figure: str, title: str, factor: float) -> Chart:
     def values(part: str, curve: Sequence[Epoch]) -> np.ndarray:
         return factor * np.array([getattr(epoch, f"{part}_{figure}") for epoch in curve], float)  # None is NaN
 
-    lines = {_TRAINING: values("training", learning.curve), _HELD_OUT: values("held_out", learning.curve)}
-    numbers, kept = np.arange(1, len(learning.curve) + 1), learning.kept
+    lines = {_TRAINING: values("training", history.curve), _HELD_OUT: values("held_out", history.curve)}
+    numbers = np.arange(1, len(history.curve) + 1)
+    kept = history.kept
     seen = np.concatenate(list(lines.values()))
     y = Axis.around(title, [*seen, 0] if figure == "loss" else [*seen, np.nanmin(seen) - 1])
     chart = Chart(Axis("Epoch", 0, max(len(numbers) + 1, 8)), y)
@@ -102,6 +112,7 @@ def _curve(learning: TrainingHistory, figure: str, title: str, factor: float) ->
 def model_page(
     title: str, image: str, legend: Legend, counts: np.ndarray, bands: Bands, importance: np.ndarray | None
 ) -> str:
+    """The HTML report of a model: its training pixel `counts` (classes,) and any band `importance` (bands,)."""
     blocks: list[Block] = [Heading("Band importance")]
     if importance is None:
         blocks.append(Paragraph("This model has no measure of band importance. The random forest has one."))
@@ -112,6 +123,7 @@ def model_page(
 
 
 def model_figures(legend: Legend, counts: np.ndarray, bands: Bands, importance: np.ndarray | None) -> dict[str, Any]:
+    """The figures of `model_page`, as JSON values."""
     shares = [None] * len(bands) if importance is None else importance.tolist()
     return {
         "classes": [{"code": c.code, "name": c.name, "training_pixels": n} for c, n in zip(legend, counts.tolist())],
@@ -131,7 +143,7 @@ def _importance_blocks(bands: Bands, importance: np.ndarray) -> list[Block]:
     for place, share in enumerate(100 * importance[shown]):
         chart.area([0, share, share, 0], place + np.array([-0.35, -0.35, 0.35, 0.35]), _TRAINING.colour, 0.85)
     caption = (
-        "Each band's share of the fall in impurity over all the trees' splits. Bands that are alike divide their "
+        "Each band's share of the decrease in impurity over all the trees' splits. Bands that are alike divide their "
         "importance, so a low one does not show that a band is of no use alone."
     )
     rows = [[bands.describe(index), percent(importance[index])] for index in order]

@@ -1,4 +1,4 @@
-"""The one classifier shape: pixels in, a score a class out. Everything else is computed from the scores."""
+"""The interface of all classifiers, and the memberships and confidence that follow from their scores."""
 
 from __future__ import annotations
 
@@ -11,36 +11,43 @@ from ..numeric.arrays import argmax, chunk_length, chunks
 
 
 class Classifier(ABC):
-    """Immutable once built, so that threads can share it."""
+    """Gives pixels, always (bands, n), a score for each class of `legend`.
+
+    A classifier does not change once it is built, so threads can share it.
+    """
 
     legend: Legend
 
     @property
     def rejects(self) -> bool:
-        """Whether `labels` may leave pixels unclassified."""
+        """Whether `predict` may leave pixels unclassified."""
         return False
 
     @abstractmethod
     def decision_function(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
-        """(classes, n): the logarithm of each class's membership, give or take a constant for each pixel."""
+        """The scores, (classes, n): the logarithm of each class's membership, plus any constant for each pixel."""
 
     def predict(self, pixels: np.ndarray) -> np.ndarray:
-        """Each pixel's legend index: the class with the highest score, the first on a tie, or else unclassified.
+        """Each pixel's legend index, (n,): the class with the highest score, and the first on a tie.
 
-        A classifier overrides this to reject pixels, or to find the same answer sooner.
+        A subclass overrides this to leave pixels unclassified, or to find the same answer faster.
         """
-        labels: np.ndarray = np.empty(pixels.shape[1], self.index_type)
+        labels: np.ndarray = np.empty(pixels.shape[1], self.legend.index_type)
         for span in chunks(len(labels), chunk_length(len(self.legend))):
             labels[span] = argmax(self.decision_function(pixels[:, span]))
         return labels
 
     @property
     def index_type(self) -> type:
-        return np.uint8 if len(self.legend) < 254 else np.uint16
+        """The type of the indices that `predict` returns."""
+        return self.legend.index_type
 
 
 def memberships(scores: np.ndarray, dtype: type | None = None) -> np.ndarray:
-    """Shares that sum to 1 over the classes: posterior probabilities, for a probabilistic classifier."""
+    """The softmax of `scores` (classes, n), which sums to 1 at each pixel.
+
+    For a probabilistic classifier, these are the posterior probabilities.
+    """
     shares = np.subtract(scores, scores.max(axis=0), out=np.empty(scores.shape, dtype or scores.dtype))
     np.maximum(shares, -80, out=shares)  # smaller shares are denormal in float32, which is very slow
     np.exp(shares, out=shares)
@@ -49,12 +56,12 @@ def memberships(scores: np.ndarray, dtype: type | None = None) -> np.ndarray:
 
 
 def confidence(shares: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The membership of each pixel in the class that it was given; 0 where it was given none."""
+    """Each pixel's membership in its own class, or 0 if it has none. `shares` is (classes, n), `labels` (n,)."""
     own = np.take_along_axis(shares, np.minimum(labels, len(shares) - 1)[None].astype(np.intp), axis=0)[0]
     return np.where(labels < len(shares), own, 0)
 
 
 def runner_up(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The best class other than the one given; unclassified where no other is possible."""
+    """The best class other than `labels` (n,) by `scores` (classes, n); unclassified where no other is possible."""
     others = np.where(np.arange(len(scores))[:, None] == labels, -np.inf, scores)
     return np.where(np.isneginf(others.max(axis=0)), len(scores), argmax(others))

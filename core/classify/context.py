@@ -1,8 +1,8 @@
-"""Spatial context: a Potts random field over any classifier's scores, solved by iterated conditional modes.
+"""Spatial context: a Potts Markov random field, solved by iterated conditional modes (Besag, 1986).
 
-A round adds to each class's score the share of the 9 x 9 neighbourhood that now has that class, times a pull. The
-share does not cross edges in the image, so a river hears from the river and not from its banks. Neighbours vote with
-their best class and not their memberships: then an area whose pixels all agree, however narrowly, is never overturned.
+Each iteration adds to a class's score its share of the 9 x 9 neighbourhood, times a weight. The share does not cross
+edges in the image, so a river is supported by the river and not by its banks. Neighbours vote with their best class and
+not their memberships, so an area whose pixels all agree, however narrowly, never changes class.
 """
 
 from __future__ import annotations
@@ -11,78 +11,83 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_PULL = 10.5  # the score that a unanimous neighbourhood adds, at a strength of 1 and with one band
-_EDGE = 7.5  # the squared difference between two pixels, in roughnesses, at which half of the support passes
-_ROUNDS = 3
+_WEIGHT = 10.5  # the score that a unanimous neighbourhood adds, at a strength of 1 and with one band
+_EDGE = 7.5  # the squared difference between two pixels, over roughness², at which the conductance is 1/2
+_ITERATIONS = 3
 _STEPS = (1, 3)  # a mean of three pixels, then of three such means, is a mean of nine
-REACH = _ROUNDS * sum(_STEPS)  # no pixel further off has any effect
+REACH = _ITERATIONS * sum(_STEPS)  # no pixel further off has any effect
 
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    pulls: np.ndarray  # by class
-    roughness: np.ndarray  # by band: the usual difference between adjacent pixels
+    """Adjusts any classifier's scores towards the classes of the neighbouring pixels."""
+
+    weights: np.ndarray  # (classes,): the score that a unanimous neighbourhood adds
+    roughness: np.ndarray  # (bands,): the usual difference between adjacent pixels
 
     @classmethod
     def from_scene(cls, strength: float, shares: np.ndarray, roughness: np.ndarray) -> Context:
-        """`shares` are the classes' shares of the scene.
+        """The context for a scene, from its classes' `shares` (classes,) and its `roughness` (bands,).
 
-        Neighbours agree on a common class by chance more often than on a rare one, so it pulls less. With equal
-        pulls, the largest class swallows the fields that it is confused with. Scores overstate their certainty the
-        more bands they rest on, so the pull grows slowly with those.
+        Neighbours agree by chance more often on a common class than on a rare one, so it gets less weight. With equal
+        weights, the largest class would absorb the patches that it is confused with. Scores from more bands are more
+        overconfident, so the weights grow slowly with the number of bands.
         """
-        pulls = (1 + len(shares) * shares) ** -0.5
-        pulls *= strength * _PULL * len(roughness) ** 0.25 / pulls.mean()
-        return cls(pulls.astype(np.float32), roughness)
+        weights = (1 + len(shares) * shares) ** -0.5
+        weights *= strength * _WEIGHT * len(roughness) ** 0.25 / weights.mean()
+        return cls(weights.astype(np.float32), roughness)
 
     def apply(self, scores: np.ndarray, values: np.ndarray, active: np.ndarray) -> np.ndarray:
         """New scores from float32 `scores` (classes, rows, columns) and the image's `values` (bands, rows, columns).
 
         Pixels that are not `active` neither give support nor get any.
         """
-        links = self._links(values, active)
+        steps = self._diffusion_steps(values, active)
         own = scores.reshape(len(scores), -1)
-        field, flow, idle = own.copy(), np.empty(active.size, np.float32), np.flatnonzero(~active)
-        for _ in range(_ROUNDS):
-            best = field.max(axis=0)
-            for plane, score, pull in zip(field, own, self.pulls):  # a class at a time, to stay in the cache
+        updated = own.copy()
+        flow = np.empty(active.size, np.float32)
+        inactive = np.flatnonzero(~active)
+        for _ in range(_ITERATIONS):
+            best = updated.max(axis=0)
+            for plane, score, weight in zip(updated, own, self.weights):  # a class at a time, to stay in the cache
                 plane[:] = plane == best
-                for step, share in links:
-                    _exchange(plane, step, share, flow[: len(share)])
-                plane[idle] = 0
-                plane *= pull
+                for step, share in steps:
+                    _diffuse(plane, step, share, flow[: len(share)])
+                plane[inactive] = 0
+                plane *= weight
                 plane += score
-        return field.reshape(scores.shape)
+        return updated.reshape(scores.shape)
 
-    def _links(self, values: np.ndarray, active: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    def _diffusion_steps(self, values: np.ndarray, active: np.ndarray) -> list[tuple[int, np.ndarray]]:
         """For each pass over the flattened block: a step, and the share that pixels so far apart exchange."""
         columns = active.shape[1]
-        down, across = (self._passing(values, active, unit) for unit in (columns, 1))
+        down, across = (self._conductance(values, active, stride) for stride in (columns, 1))
         across[columns - 1 :: columns] = 0  # the end of one row does not touch the start of the next
-        links = []
+        steps = []
         for step in _STEPS:
-            for unit, passing in ((columns, down), (1, across)):
-                length = active.size - step * unit
+            for stride, conductance in ((columns, down), (1, across)):
+                length = active.size - step * stride
                 if length > 0:  # the strongest edge on the way decides
-                    along = [passing[start : start + length] for start in range(0, step * unit, unit)]
-                    links.append((step * unit, np.minimum.reduce(along) / np.float32(3)))
-        return links
+                    along = [conductance[start : start + length] for start in range(0, step * stride, stride)]
+                    steps.append((step * stride, np.minimum.reduce(along) / np.float32(3)))
+        return steps
 
-    def _passing(self, values: np.ndarray, active: np.ndarray, unit: int) -> np.ndarray:
-        """How freely support passes, 0 to 1, between each pixel and the one `unit` further on."""
-        varying, flat = np.flatnonzero(self.roughness > 0), active.ravel()
-        distance = np.zeros(active.size - unit, np.float32)
+    def _conductance(self, values: np.ndarray, active: np.ndarray, stride: int) -> np.ndarray:
+        """The similarity of each pixel to the one `stride` further on: 1 if equal, and near 0 across an edge."""
+        varying = np.flatnonzero(self.roughness > 0)
+        flat = active.ravel()
+        distance = np.zeros(active.size - stride, np.float32)
         with np.errstate(over="ignore", invalid="ignore"):  # inactive pixels may hold anything
             for band in varying:
                 plane = values[band].astype(np.result_type(values.dtype, np.float32)).ravel()
-                step = plane[unit:] - plane[:-unit]
+                step = plane[stride:] - plane[:-stride]
                 step *= float(1 / (self.roughness[band] * np.sqrt(len(varying) * _EDGE)))
                 distance += np.square(step, out=step)
-            passing = 1 / (1 + np.square(np.square(distance)))
-            return np.where(flat[unit:] & flat[:-unit] & (passing > 1e-4), passing, np.float32(0))
+            conductance = 1 / (1 + np.square(np.square(distance)))
+            return np.where(flat[stride:] & flat[:-stride] & (conductance > 1e-4), conductance, np.float32(0))
 
 
-def _exchange(plane: np.ndarray, step: int, share: np.ndarray, flow: np.ndarray) -> None:
+def _diffuse(plane: np.ndarray, step: int, share: np.ndarray, flow: np.ndarray) -> None:
     """With every share a third, each value becomes the mean of itself and those a step before and after."""
     np.subtract(plane[step:], plane[:-step], out=flow)
     flow *= share

@@ -33,6 +33,7 @@ _FAINT = 1e-3  # a band that spans less is stretched to span 1
 
 
 def require_scikit_learn() -> None:
+    """Raise an error that says how to install scikit-learn if it cannot be imported."""
     try:
         import sklearn.ensemble
         import sklearn.svm  # noqa: F401
@@ -137,8 +138,8 @@ def _support_vectors(
         machine = SVC(C=options.cost, gamma=gamma, cache_size=100).fit(rows[members], classes[members])
         return BinarySVM(*pair, members[machine.support_], -machine.dual_coef_[0], -float(machine.intercept_[0]))
 
-    duels = list(run(fit, list(combinations(range(len(legend)), 2))))
-    return SupportVectors(legend, centre, factor, gamma, rows, classes, duels)
+    machines = list(run(fit, list(combinations(range(len(legend)), 2))))
+    return SupportVectors(legend, centre, factor, gamma, rows, classes, machines)
 
 
 def _shares(gains: Any) -> np.ndarray:

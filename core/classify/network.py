@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .. import documents
 from ..bands import Bands
@@ -19,9 +20,29 @@ FORMAT_VERSION = 1
 _ROUNDING = 2.0**-24  # of one float32 operation
 
 
+def activation_buffers(layers: Sequence[np.ndarray], pixels: int, dtype: DTypeLike) -> list[np.ndarray]:
+    """An array (units + 1, pixels) for the inputs and for each layer. Its last row is ones, to multiply the biases."""
+    heights = [layers[0].shape[1], *(len(layer) + 1 for layer in layers)]
+    buffers = [np.empty((height, pixels), dtype) for height in heights]
+    for buffer in buffers:
+        buffer[-1] = 1
+    return buffers
+
+
+def forward_pass(
+    layers: Sequence[np.ndarray], activations: Sequence[np.ndarray], multiply: Callable[..., np.ndarray] = matmul
+) -> None:
+    """Fill `activations` (see `activation_buffers`) from the inputs in the first. The last gets the scores."""
+    zeros = np.zeros_like(activations[0][0])  # NumPy vectorises `maximum` with an array, and not with a scalar
+    for layer, inputs, outputs in zip(layers, activations, activations[1:]):
+        units = multiply(layer, inputs, outputs[:-1])
+        if layer is not layers[-1]:
+            np.maximum(units, zeros, out=units)
+
+
 @dataclass(frozen=True, eq=False)
 class Network(Classifier):
-    """The input is (pixel - centre) / scale. Every layer but the last is rectified; the last gives the scores."""
+    """A multilayer perceptron with ReLU hidden layers. Its input is (pixel - centre) / scale."""
 
     legend: Legend
     bands: Bands
@@ -36,60 +57,63 @@ class Network(Classifier):
         return [len(self.bands), *map(len, self.layers)]
 
     def decision_function(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        """The last layer's outputs before the softmax, (classes, n)."""
         scores: np.ndarray = np.empty((len(self.legend), pixels.shape[1]), dtype)
-        for span, _, outputs in self._forward(pixels, dtype):
+        for span, _, outputs in self._score_chunks(pixels, dtype):
             scores[:, span] = outputs
         return scores
 
     def predict(self, pixels: np.ndarray) -> np.ndarray:
-        """Found in float32. Pixels whose winner leads by less than the rounding error are redone in float64."""
-        labels: np.ndarray = np.empty(pixels.shape[1], self.index_type)
-        rivals = np.empty_like(labels)
-        indices: np.ndarray = np.arange(len(self.legend), dtype=self.index_type)[:, None]
+        """Each pixel's legend index, (n,).
+
+        Scores are computed in float32, and again in float64 where the winner leads by less than the rounding error.
+        """
+        labels: np.ndarray = np.empty(pixels.shape[1], self.legend.index_type)
+        candidates = np.empty_like(labels)
+        indices: np.ndarray = np.arange(len(self.legend), dtype=self.legend.index_type)[:, None]
         gain, base = self._error_bound()
         with np.errstate(all="ignore"):  # an overflow leaves no single winner, and so goes to float64
-            for span, inputs, scores in self._forward(pixels, np.float32):
+            for span, inputs, scores in self._score_chunks(pixels, np.float32):
                 margin = np.float32(2 * (gain * max(inputs.max(), -inputs.min()) + base))
                 near = (scores > scores.max(axis=0) - margin).view(np.uint8)
-                np.add.reduce(near, axis=0, dtype=rivals.dtype, out=rivals[span])
+                # With a single candidate, the sum of the candidates' indices is its index.
+                np.add.reduce(near, axis=0, dtype=candidates.dtype, out=candidates[span])
                 np.add.reduce(near * indices, axis=0, dtype=labels.dtype, out=labels[span])
-        doubtful = np.flatnonzero(rivals != 1)
-        for span, _, scores in self._forward(pixels.take(doubtful, axis=1), np.float64):
-            labels[doubtful[span]] = argmax(scores)
+        uncertain = np.flatnonzero(candidates != 1)
+        for span, _, scores in self._score_chunks(pixels.take(uncertain, axis=1), np.float64):
+            labels[uncertain[span]] = argmax(scores)
         return labels
 
-    def _forward(self, pixels: np.ndarray, dtype: type) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-        """Chunks of inputs and their scores, in reused buffers. A row of ones under each layer carries the bias."""
+    def _score_chunks(self, pixels: np.ndarray, dtype: type) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+        """For each chunk of pixels: its slice, its standardised inputs and its scores. The arrays are reused."""
         length = chunk_length(2 * sum(self.sizes))
-        buffers: list[np.ndarray] = [np.ones((size + 1, min(length, pixels.shape[1])), dtype) for size in self.sizes]
+        buffers = activation_buffers(self.layers, min(length, pixels.shape[1]), dtype)
         layers: list[np.ndarray] = [layer.astype(dtype) for layer in self.layers]
-        zeros = np.zeros_like(buffers[0][0])  # NumPy vectorises `maximum` with an array, and not with a scalar
         working = np.result_type(pixels.dtype, dtype)
         if not np.array_equal(self.centre.astype(working), self.centre):
             working = np.dtype(np.float64)
-        centre, factor = self.centre.astype(working)[:, None], (1 / self.scale).astype(working)[:, None]
+        centre = self.centre.astype(working)[:, None]
+        factor = (1 / self.scale).astype(working)[:, None]
         for span in chunks(pixels.shape[1], length):
             values = [buffer[:, : span.stop - span.start] for buffer in buffers]
             np.multiply(pixels[:, span] - centre, factor, out=values[0][:-1], casting="same_kind")
-            for layer, inputs, outputs in zip(layers, values, values[1:]):
-                units = matmul(layer, inputs, outputs[:-1])
-                if layer is not layers[-1]:
-                    np.maximum(units, zeros[: units.shape[1]], out=units)
+            forward_pass(layers, values)
             yield span, values[0][:-1], values[-1][:-1]
 
     def _error_bound(self) -> tuple[float, float]:
         """A float32 score is off by at most gain * (the largest input) + base.
 
-        A sum of t terms is off by at most t roundings of the sum of their sizes, and rectifying enlarges neither a
-        size nor an error. So the sizes pass through the absolute weights, and the roundings of the layers add up.
+        A sum of t terms is off by at most t roundings of their absolute sum, and ReLU enlarges neither a value nor an
+        error. So magnitudes pass through the absolute weights, and the roundings of the layers add up.
         """
         gain, base = np.ones(len(self.bands)), np.zeros(len(self.bands))
         for layer in map(np.abs, self.layers):
             gain, base = layer[:, :-1] @ gain, layer[:, :-1] @ base + layer[:, -1]
-        slip = 1.01 * _ROUNDING * (4 + sum(size + 2 for size in self.sizes[:-1]))
-        return slip * gain.max(), slip * base.max()
+        rounding = 1.01 * _ROUNDING * (4 + sum(size + 2 for size in self.sizes[:-1]))
+        return rounding * gain.max(), rounding * base.max()
 
     def save(self, path: str | Path) -> None:
+        """Write the network as a JSON file."""
         content = {
             "bands": self.bands.to_json(),
             "classes": self.legend.to_json(),
@@ -102,23 +126,24 @@ class Network(Classifier):
 
     @classmethod
     def load(cls, path: str | Path) -> Network:
+        """Read and check a file that `save` wrote."""
         return documents.load(path, "network", FORMAT_VERSION, cls._from_json)
 
     @classmethod
     def _from_json(cls, stored: Mapping[str, Any]) -> Network:
-        bands, legend = Bands.from_json(stored["bands"]), Legend.from_json(stored["classes"])
+        bands = Bands.from_json(stored["bands"])
+        legend = Legend.from_json(stored["classes"])
         if legend.codes != [entry["code"] for entry in stored["classes"]]:
             raise ValueError("the classes should be in order of code, as the last layer's units are")
         centre, scale = (documents.numbers(stored, key, len(bands)) for key in ("centre", "scale"))
         if (scale <= 0).any():
             raise ValueError("every 'scale' should be above 0")
-        layers, inputs = [], len(bands)
+        layers = []
+        inputs = len(bands)
         for layer in stored["layers"]:
             units = len(layer["biases"])
-            weights, biases = (
-                documents.numbers(layer, "weights", units, inputs),
-                documents.numbers(layer, "biases", units),
-            )
+            weights = documents.numbers(layer, "weights", units, inputs)
+            biases = documents.numbers(layer, "biases", units)
             layers.append(np.column_stack([weights, biases]))
             inputs = units
         if not layers or inputs != len(legend):

@@ -5,33 +5,44 @@ from __future__ import annotations
 import numpy as np
 
 from ..monitor import Monitor
-from ..numeric.arrays import argmax, chunk_length, chunks, look_up
+from ..numeric.arrays import argmax, chunk_length, chunks, index_type, look_up
 from ..signatures import Signatures
 from .distance_rules import Gaussian, SignatureRule
 from .options import Overlap, RuleOptions
 
+_MAX_BOX_TESTS = 1 << 23  # boxes times pixels held at once, a byte each
+# Where over 40 % of the pixels lie in several boxes, starting from the likelihood is faster: about 1.4 times on Indian
+# Pines. Where boxes do not overlap, it is 3 times slower. The share is estimated from every 257th pixel.
+_MAX_OVERLAP = 0.4
+_SAMPLE_STEP = 257
+
 
 class Parallelepiped(SignatureRule):
-    """A pixel belongs only to the boxes that hold it, edges included: by likelihood if that is in use, else equally."""
+    """A pixel can belong only to the boxes that hold it, edges included.
+
+    Its memberships in those boxes follow the likelihoods if overlaps are decided by likelihood, and are otherwise
+    equal.
+    """
 
     def __init__(self, signatures: Signatures, options: RuleOptions, monitor: Monitor) -> None:
         super().__init__(signatures)
         self._options = options
         if options.box_deviations:
-            reach = options.box_deviations * np.array([moments.deviation for moments in signatures.moments])
-            self._low, self._high = signatures.means - reach, signatures.means + reach
+            half_width = options.box_deviations * np.array([moments.deviation for moments in signatures.moments])
+            self._low, self._high = signatures.means - half_width, signatures.means + half_width
         else:
             self._low = np.array([moments.minimum for moments in signatures.moments])
             self._high = np.array([moments.maximum for moments in signatures.moments])
-        needed = options.overlap is Overlap.LIKELIEST or options.fill_gaps
-        self._likelihood = Gaussian(signatures, options, monitor) if needed else None
+        needs_likelihood = options.overlap is Overlap.LIKELIEST or options.fill_gaps
+        self._likelihood = Gaussian(signatures, options, monitor) if needs_likelihood else None
 
     @property
     def rejects(self) -> bool:
+        """Whether pixels in no box, or in several, are left unclassified."""
         return not self._options.fill_gaps or self._options.overlap is Overlap.UNCLASSIFIED
 
     def _inside(self, pixels: np.ndarray) -> np.ndarray:
-        """(signatures, n). The comparisons are made in the pixels' own type, which is much the quickest."""
+        """Whether each box holds each pixel, (signatures, n). Comparing in the pixels' own type is fastest."""
         low, high = _edges_as(self._low, self._high, pixels.dtype)
         inside = np.empty((len(low), pixels.shape[1]), bool)
         for span in chunks(pixels.shape[1], chunk_length(len(pixels))):
@@ -43,6 +54,7 @@ class Parallelepiped(SignatureRule):
         return inside
 
     def signature_scores(self, pixels: np.ndarray, dtype: type) -> np.ndarray:
+        """Log memberships, (signatures, n). If any box holds a pixel, the other boxes score minus infinity."""
         inside = self._inside(pixels)
         gaps = ~inside.any(axis=0)
         scores = self._likelihood.signature_scores(pixels, dtype) if self._likelihood else np.zeros(inside.shape, dtype)
@@ -52,40 +64,46 @@ class Parallelepiped(SignatureRule):
         return scores
 
     def best_signature(self, pixels: np.ndarray) -> np.ndarray:
-        best = np.empty(pixels.shape[1], np.uint8 if len(self._low) < 254 else np.uint16)
-        for span in chunks(len(best), (1 << 23) // len(self._low)):
+        """The box that holds each pixel, (n,). The options decide for pixels in several boxes or in none."""
+        best: np.ndarray = np.empty(pixels.shape[1], index_type(len(self._low)))
+        for span in chunks(len(best), _MAX_BOX_TESTS // len(self._low)):
             chunk = pixels[:, span]
-            by_likelihood = self._likelihood if self._options.overlap is Overlap.LIKELIEST else None
-            if by_likelihood and (self._inside(chunk[:, ::257]).sum(axis=0) > 1).mean() > 0.4:
-                best[span] = self._likeliest_first(chunk, by_likelihood)
+            if self._likelihood and self._options.overlap is Overlap.LIKELIEST and self._overlap(chunk) > _MAX_OVERLAP:
+                best[span] = self._likeliest_first(chunk, self._likelihood)
             else:
                 best[span] = self._boxes_first(chunk)
         return best
 
+    def _overlap(self, pixels: np.ndarray) -> float:
+        """An estimate of the share of the pixels that lie in several boxes."""
+        return float((self._inside(pixels[:, ::_SAMPLE_STEP]).sum(axis=0) > 1).mean())
+
     def _boxes_first(self, pixels: np.ndarray) -> np.ndarray:
-        """Quick where boxes seldom overlap: only the pixels that they leave open are scored."""
-        inside, overlap = self._inside(pixels), self._options.overlap
-        none = len(inside)
-        rank = np.arange(none, 0, -1, dtype=np.uint8 if none < 254 else np.uint16)[:, None]
-        best = none - (inside * rank).max(axis=0)
+        """Test every box, and use the likelihood only for the pixels that the boxes leave undecided."""
+        inside = self._inside(pixels)
+        overlap = self._options.overlap
+        unclassified = len(inside)
+        rank: np.ndarray = np.arange(len(inside), 0, -1, dtype=index_type(len(inside)))[:, None]
+        best = unclassified - (inside * rank).max(axis=0)  # the first box that holds the pixel
         last = (inside * rank[::-1]).max(axis=0)  # one more than the last box's index, and 0 in a gap
-        gaps, shared = last == 0, last > best + 1
+        gaps = last == 0
+        shared = last > best + 1
         if overlap is Overlap.UNCLASSIFIED:
-            best[shared & (look_up(self._owners, best) != look_up(self._owners, last - 1))] = none
+            best[shared & (look_up(self._class_of, best) != look_up(self._class_of, last - 1))] = unclassified
         if self._likelihood is not None:
-            unsettled = np.flatnonzero((shared & (overlap is Overlap.LIKELIEST)) | (gaps & self._options.fill_gaps))
-            best[unsettled] = self._likeliest_first(pixels.take(unsettled, axis=1), self._likelihood)
+            undecided = np.flatnonzero((shared & (overlap is Overlap.LIKELIEST)) | (gaps & self._options.fill_gaps))
+            best[undecided] = self._likeliest_first(pixels.take(undecided, axis=1), self._likelihood)
         return best
 
     def _likeliest_first(self, pixels: np.ndarray, likelihood: Gaussian) -> np.ndarray:
-        """The likeliest class of all nearly always holds the pixel. Only the exceptions need every box and score."""
-        best, held = likelihood.best_signature(pixels), np.ones(pixels.shape[1], bool)
-        edges = np.concatenate(_edges_as(self._low, self._high, pixels.dtype), axis=2).transpose(1, 0, 2).copy()
+        """Test only the likeliest signature's box, which nearly always holds the pixel. Then see to the exceptions."""
+        best = likelihood.best_signature(pixels)
+        held = np.ones(pixels.shape[1], bool)
+        lows, highs = (edges[:, :, 0].T.copy() for edges in _edges_as(self._low, self._high, pixels.dtype))
         for span in chunks(len(best), chunk_length(8)):
             own = best[span].astype(np.intp)
-            for values, pairs in zip(pixels[:, span], edges):
-                low, high = (edge.take(own, mode="clip") for edge in pairs.T)
-                held[span] &= (values >= low) & (values <= high)
+            for values, low, high in zip(pixels[:, span], lows, highs):  # band by band
+                held[span] &= (values >= low.take(own, mode="clip")) & (values <= high.take(own, mode="clip"))
         outside = np.flatnonzero(~held)
         inside = self._inside(pixels.take(outside, axis=1))
         scores = likelihood.signature_scores(pixels.take(outside, axis=1), np.float64)
@@ -101,8 +119,8 @@ def _edges_as(low: np.ndarray, high: np.ndarray, dtype: np.dtype) -> tuple[np.nd
         low = np.where(near_low < low, np.nextafter(near_low, dtype.type(np.inf)), near_low)
         high = np.where(near_high > high, np.nextafter(near_high, dtype.type(-np.inf)), near_high)
     else:
-        least, most = max(np.iinfo(dtype).min, -(2**53)), min(np.iinfo(dtype).max, 2**53)
-        empty = (low > most) | (high < least)
-        low = np.where(empty, 1, np.ceil(low).clip(least, most)).astype(dtype)
-        high = np.where(empty, 0, np.floor(high).clip(least, most)).astype(dtype)
+        minimum, maximum = max(np.iinfo(dtype).min, -(2**53)), min(np.iinfo(dtype).max, 2**53)
+        empty = (low > maximum) | (high < minimum)
+        low = np.where(empty, 1, np.ceil(low).clip(minimum, maximum)).astype(dtype)
+        high = np.where(empty, 0, np.floor(high).clip(minimum, maximum)).astype(dtype)
     return low[:, :, None], high[:, :, None]

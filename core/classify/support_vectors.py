@@ -12,7 +12,8 @@ from ..numeric.arrays import chunks, matmul
 from .classifier import Classifier
 
 _SHARPNESS = 1.5  # of two classes, a pixel on the margin then has a membership of 95 %
-_PIXELS, _VECTORS = 1024, 128  # kernel values are made in pieces that stay in the processor's cache
+_PIXELS = 1024  # kernel values are made in pieces of this many pixels and vectors, to stay in the processor's cache
+_VECTORS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +22,13 @@ class BinarySVM:
 
     first: int
     second: int
-    vectors: np.ndarray  # places among the training pixels
+    vectors: np.ndarray  # indices into the training pixels
     weights: np.ndarray
     intercept: float
 
 
 class SupportVectors(Classifier):
-    """A class scores its worst decision against any other, so one that wins all its duels has the highest score."""
+    """A one-against-one support vector machine. A class that beats every other has the highest score."""
 
     def __init__(
         self,
@@ -37,19 +38,21 @@ class SupportVectors(Classifier):
         gamma: float,
         rows: np.ndarray,
         classes: np.ndarray,
-        duels: Sequence[BinarySVM],
+        machines: Sequence[BinarySVM],
     ) -> None:
-        """`rows` are the training pixels as (pixel - centre) * factor."""
-        self.legend, self._centre, self._factor = legend, centre[:, None], factor[:, None]
-        used = np.unique(np.concatenate([duel.vectors for duel in duels]))
+        """`rows` (n, bands) are the training pixels as (pixel - centre) * factor, and `classes` their indices."""
+        self.legend = legend
+        self._centre = centre[:, None]
+        self._factor = factor[:, None]
+        used = np.unique(np.concatenate([machine.vectors for machine in machines]))
         vectors, owners = rows[used], classes[used]
-        weights = np.zeros((len(legend), len(used)))  # in each vector's duel with each class, in its own class's favour
+        weights = np.zeros((len(legend), len(used)))  # of each vector, for its own class against each other class
         self._intercepts = np.diag(np.full(len(legend), np.inf))
-        for duel in duels:
-            rivals = np.where(classes[duel.vectors] == duel.first, duel.second, duel.first)
-            weights[rivals, np.searchsorted(used, duel.vectors)] = np.abs(duel.weights)
-            self._intercepts[duel.first, duel.second] = duel.intercept
-            self._intercepts[duel.second, duel.first] = -duel.intercept
+        for machine in machines:
+            other_classes = np.where(classes[machine.vectors] == machine.first, machine.second, machine.first)
+            weights[other_classes, np.searchsorted(used, machine.vectors)] = np.abs(machine.weights)
+            self._intercepts[machine.first, machine.second] = machine.intercept
+            self._intercepts[machine.second, machine.first] = -machine.intercept
         # The kernel's exponent, -gamma |z - v|², is one product with the terms z, 1 and |z|².
         exponents = gamma * np.column_stack([2 * vectors, -(vectors**2).sum(axis=1), -np.ones(len(used))])
         self._pieces = [
@@ -59,6 +62,7 @@ class SupportVectors(Classifier):
         ]
 
     def decision_function(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        """Each class's lowest decision value against any other, scaled: (classes, n)."""
         scores: np.ndarray = np.empty((len(self.legend), pixels.shape[1]), dtype)
         for span in chunks(pixels.shape[1], _PIXELS):
             scores[:, span] = _SHARPNESS * self.decisions(pixels[:, span]).min(axis=1)

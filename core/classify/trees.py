@@ -26,9 +26,11 @@ class ScaledClassifier(Classifier):
         self.legend, self._fitted, self._gains = fitted.legend, fitted, gains
 
     def decision_function(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        """The scores of the scaled pixels, (classes, n)."""
         return self._fitted.decision_function(pixels * self._gains, dtype)
 
     def predict(self, pixels: np.ndarray) -> np.ndarray:
+        """The legend indices of the scaled pixels, (n,)."""
         return self._fitted.predict(pixels * self._gains)
 
 
@@ -41,6 +43,7 @@ class Forest(Classifier):
         self._vote_type = np.result_type(*{ballots.dtype for ballots in self._ballots})
 
     def decision_function(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        """The logarithm of each class's share of the votes, (classes, n)."""
         scores: np.ndarray = np.empty((len(self.legend), pixels.shape[1]), dtype)
         for places, rows in self._alike(pixels):
             votes = np.zeros((len(rows), len(self.legend)), self._vote_type)
@@ -50,8 +53,8 @@ class Forest(Classifier):
         return scores
 
     def predict(self, pixels: np.ndarray) -> np.ndarray:
-        """A pixel leaves the count as soon as the trees still to vote could not change its winner."""
-        labels: np.ndarray = np.empty(pixels.shape[1], self.index_type)
+        """The class with most votes, (n,). Counting stops once the remaining trees cannot change a pixel's winner."""
+        labels: np.ndarray = np.empty(pixels.shape[1], self.legend.index_type)
         count = len(self._trees)
         stops = [*range(count // 2 + 1, count, max(count // 12, 2)), count]
         for places, rows in self._alike(pixels):
@@ -99,6 +102,7 @@ class BoostedTrees(Classifier):
         self._sums = [(_SmallTrees if small else _LargeTrees)(own) for own in trees]
 
     def decision_function(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        """The sum of each class's trees times the learning rate, (classes, n)."""
         scores: np.ndarray = np.zeros((len(self.legend), pixels.shape[1]), dtype)
         for span in chunks(pixels.shape[1], chunk_length(len(pixels))):
             chunk = pixels[:, span].astype(np.float32)

@@ -12,7 +12,7 @@ def test_without_edges_it_is_iterated_conditional_modes_on_a_nine_by_nine_window
     expected = scores
     for _ in range(3):
         support = ndimage.uniform_filter(1.0 * (expected == expected.max(axis=0)), (1, 9, 9))
-        expected = scores + context.pulls[:, None, None] * support
+        expected = scores + context.weights[:, None, None] * support
     found = context.apply(scores, np.zeros((1, 40, 44)), np.ones((40, 44), bool))
     inner = np.s_[:, REACH:-REACH, REACH:-REACH]
     np.testing.assert_allclose(found[inner], expected[inner], atol=1e-4)
