@@ -19,6 +19,8 @@ _LINE = "#2b6fd0"
 
 @dataclass(frozen=True, eq=False)
 class ClusterRun:
+    """Everything that the report shows about one clustering."""
+
     title: str
     image: str
     fit: Fit
@@ -31,7 +33,9 @@ class ClusterRun:
 
 
 def why_stopped(fit: Fit, stopping: Stopping) -> str:
-    last, count = fit.steps[-1], len(fit.steps)
+    """A sentence that says whether the fit converged or reached the iteration limit."""
+    last = fit.steps[-1]
+    count = len(fit.steps)
     reached = "" if last.unchanged is None else f"{percent(last.unchanged, 2)} of the pixels were unchanged"
     if fit.converged:
         return f"Converged in iteration {count}: {reached}, and the target was {100 * stopping.unchanged:g} %."
@@ -39,6 +43,7 @@ def why_stopped(fit: Fit, stopping: Stopping) -> str:
 
 
 def cluster_figures(run: ClusterRun) -> dict[str, Any]:
+    """The contents of the JSON output."""
     signatures = run.clusters.signatures
     centres = [run.clusters.centres[signatures.owners == index] for index in range(len(signatures.legend))]
     return {
@@ -54,30 +59,32 @@ def cluster_figures(run: ClusterRun) -> dict[str, Any]:
 
 
 def cluster_page(run: ClusterRun) -> str:
+    """The report as HTML."""
     return render(run.title, run.image, _blocks(run))
 
 
 def _blocks(run: ClusterRun) -> Iterator[Block]:
-    signatures, steps = run.clusters.signatures.whole_classes(), run.fit.steps
+    signatures = run.clusters.signatures.whole_classes()
+    steps = run.fit.steps
     legend = signatures.legend
     yield Headline(
         [
             (str(len(legend)), "clusters", f"Fitted to {signatures.counts.sum():,} of {run.pixels.sum():,} pixels"),
             (str(len(steps)), "iterations", "Converged" if run.fit.converged else "Stopped at the limit"),
-            (percent(steps[-1].unchanged), "unchanged in the last", ""),
+            (percent(steps[-1].unchanged), "unchanged in the last iteration", ""),
         ]
     )
     yield Paragraph(f"{why_stopped(run.fit, run.stopping)} {run.settings}", "" if run.fit.converged else "warning")
-    yield Heading("Sizes and distinctness")
+    yield Heading("Sizes and separability")
     apart = run.separation + np.diag(np.full(len(legend), np.inf))
     rows: list[list[Any]] = []
     for entry, count, distances in zip(legend, run.pixels, apart):
-        least = float(distances.min())
-        tone = "good" if least > 1.9 else "fair" if least >= 1.7 else "bad"
-        nearest = [legend[int(distances.argmin())], Cell(f"{least:.2f}", 0.5, tone)] if len(legend) > 1 else ["", ""]
+        minimum = float(distances.min())
+        tone = "good" if minimum > 1.9 else "fair" if minimum >= 1.7 else "bad"
+        nearest = [legend[int(distances.argmin())], Cell(f"{minimum:.2f}", 0.5, tone)] if len(legend) > 1 else ["", ""]
         rows.append([entry, f"{count:,}", percent(count / run.pixels.sum()), *nearest])
-    caption = "Jeffries-Matusita distance runs from 0 to 2. Above 1.9 is distinct; below 1.7 the two may be one cover."
-    yield Table(["Cluster", "Pixels", "Share", "Most like", "Jeffries-Matusita"], rows, caption)
+    caption = "Jeffries-Matusita distance runs from 0 to 2. Above 1.9 is well separated, and below 1.7 poorly."
+    yield Table(["Cluster", "Pixels", "Share", "Most similar", "Jeffries-Matusita"], rows, caption)
     yield Heading("Mean spectra")
     yield Figures([profile_chart(signatures, spread=False)], key=list(legend))
     if len(signatures.bands) <= 20:
@@ -93,28 +100,26 @@ def _blocks(run: ClusterRun) -> Iterator[Block]:
         [str(n), str(step.clusters), percent(step.unchanged, 2), Cell(step.events, left=True)]
         for n, step in enumerate(steps, 1)
     ]
-    yield Table(["Iteration", "Clusters", "Unchanged", "Then"], table)  # type: ignore[arg-type]
+    yield Table(["Iteration", "Clusters", "Unchanged", "Changes"], table)  # type: ignore[arg-type]
     if run.curve:
-        counts, best = (
-            [point.clusters for point in run.curve],
-            max(run.curve, key=lambda point: point.calinski_harabasz),
-        )
+        counts = [point.clusters for point in run.curve]
+        explained = [100 * point.explained for point in run.curve]
+        scores = [point.calinski_harabasz for point in run.curve]
+        best = counts[scores.index(max(scores))]
         charts = [
-            _line_chart("Clusters", counts, "Variance explained, %", [100 * point.explained for point in run.curve]),
-            _line_chart(
-                "Clusters", counts, "Calinski-Harabasz index", [point.calinski_harabasz for point in run.curve]
-            ),
+            _line_chart("Clusters", counts, "Variance explained, %", explained),
+            _line_chart("Clusters", counts, "Calinski-Harabasz index", scores),
         ]
         yield Heading("How many clusters?")
         yield Figures(
             charts,
-            f"k-means with each number. Look for where the left curve flattens; the index peaks at {best.clusters}. "
-            "For labelling, take two or three clusters for each cover.",
+            f"k-means with each number. Look for where the left curve flattens; the index peaks at {best}. "
+            "For labelling, take two or three clusters for each land-cover class.",
         )
 
 
-def _line_chart(across: str, x: Sequence[int], up: str, y: Sequence[float]) -> Chart:
-    chart = Chart(Axis(across, 0, max(max(x) + 0.5, 5)), Axis.around(up, y), height=230)
+def _line_chart(x_title: str, x: Sequence[int], y_title: str, y: Sequence[float]) -> Chart:
+    chart = Chart(Axis(x_title, 0, max(max(x) + 0.5, 5)), Axis.around(y_title, y), height=230)
     chart.line(x, y, _LINE)
     chart.dots(x, y, _LINE, 5)
     return chart

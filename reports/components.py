@@ -15,12 +15,14 @@ _MAX_ROWS, _MAX_COLUMNS = 30, 15
 
 
 def components_page(components: Components, bands: Bands, kept: int, image: str) -> str:
+    """The explained variance and the loadings as HTML. `image` is the name to show."""
     subtitle = f"{image}: {components.count:,} pixels, {len(bands)} bands, {components.matrix.value.lower()} matrix"
     return render("Principal components", subtitle, [*_variance(components, kept), *_loadings(components, bands)])
 
 
 def _variance(components: Components, kept: int) -> Iterator[Block]:
-    shares, total = components.shares, components.shares.cumsum()
+    shares = components.shares
+    total = shares.cumsum()
     yield Headline(
         [
             (percent(total[kept - 1]), "of the variance is kept", f"in {kept} of {len(shares)} components"),
@@ -30,16 +32,17 @@ def _variance(components: Components, kept: int) -> Iterator[Block]:
     )
     yield Heading("Explained variance")
     names = components.names[:_MAX_ROWS]
-    chart, places = Chart(Axis.from_labels(names), Axis("Variance, %", -3, 103), 940, 260), np.arange(len(names))
+    chart = Chart(Axis.from_labels(names), Axis("Variance, %", -3, 103), 940, 260)
+    places = np.arange(len(names))
     for values, colour, dashed in ((total, "#8a96a3", True), (shares, "#2b6fd0", False)):
         chart.line(places, 100 * values[places], colour, dashed=dashed)
         chart.dots(places, 100 * values[places], colour)
-    yield Figures([chart], "Each component's share, and (dashed) the running total.")
+    yield Figures([chart], "Each component's share, and (dashed) the cumulative share.")
     rows = [
         [name, amount(variance), percent(share, 2), percent(running, 2)]
         for name, variance, share, running in zip(names, components.variances, shares, total)
     ]
-    yield Table(["Component", "Eigenvalue", "Share", "Running total"], rows)
+    yield Table(["Component", "Eigenvalue", "Share", "Cumulative share"], rows)
 
 
 def _loadings(components: Components, bands: Bands) -> Iterator[Block]:
@@ -49,5 +52,6 @@ def _loadings(components: Components, bands: Bands) -> Iterator[Block]:
         for title, weights in zip(bands.titles, components.loadings[:_MAX_COLUMNS].T.round(3) + 0.0)
     ]
     caption = "The weight of each band in each component: unit eigenvectors, with the largest weight made positive."
-    more = " The JSON output has every component." * (len(bands) > _MAX_COLUMNS)
-    yield Table(["Band", *components.names[:_MAX_COLUMNS]], rows, caption + more)
+    if len(bands) > _MAX_COLUMNS:
+        caption += " The JSON output has every component."
+    yield Table(["Band", *components.names[:_MAX_COLUMNS]], rows, caption)

@@ -25,15 +25,16 @@ MAX_RULES = 1_000
 
 @dataclass(frozen=True, eq=False)
 class DecisionList:
-    """A pixel's *outcome* is 2 r where rule r matches it, counting from 0, and `2 * len(rows)` where none does.
+    """A decision list (Rivest, 1987): rules of a class and a condition each, of which the first match wins.
 
-    It is 2 r + 1 where, for lack of data, rule r can be neither met nor ruled out: later rules then have no say.
+    A pixel's *outcome* is 2 r if rule r matches it, counting from 0, and `2 * len(rows)` if none does. It is 2 r + 1 if
+    missing data leaves the condition of rule r unknown. Later rules are then not tried.
     """
 
     rows: Sequence[Row]
     legend: Legend
     classes: np.ndarray  # each rule's legend index, which may be that of unclassified
-    sources: Mapping[str, Source]  # what each word of the rules stands for
+    sources: Mapping[str, Source]  # the band that each name in the conditions stands for
     program: Program
     results: Sequence[int]  # the outcome that each of the program's results stands for
 
@@ -46,43 +47,49 @@ class DecisionList:
         existing: Legend | None = None,
         keep: bool = False,
     ) -> DecisionList:
-        """With `keep`, the legend has all the existing map's classes."""
+        """Compile rows of a class and a condition, after `definitions`, rows of a name and an expression.
+
+        `existing` is the legend of the existing class map. With `keep`, all its classes are in the new legend.
+        """
         if not rows:
             raise CovermapError("The table of rules is empty. Add a row such as: Water, b4 < 500.")
         limits.require_at_most(
             len(rows) + len(definitions), MAX_RULES, "rules and definitions", "Split them over several runs."
         )
-        compiler, steps = Compiler(words, existing), {}
+        compiler = Compiler(words, existing)
+        steps = {}
         for row in definitions:
-            with _blaming(row, "definitions"):
+            with _errors_in_row(row, "definitions"):
                 compiler.define(*row.cells[:2])
         for place, row in enumerate(rows):
-            with _blaming(row, "rules"):
-                truth = compiler.condition(row.cells[1])
-            steps[2 * place] = truth.surely
-            if truth.possibly != truth.surely:
-                steps[2 * place + 1] = truth.possibly
+            with _errors_in_row(row, "rules"):
+                state = compiler.condition(row.cells[1])
+            steps[2 * place] = state.surely
+            if state.possibly != state.surely:
+                steps[2 * place + 1] = state.possibly
         program = compiler.formulas.program(list(steps.values()))
         return cls(rows, *_classes(rows, existing, keep), compiler.sources, program, list(steps))
 
     def outcomes(self, inputs: Mapping[Any, np.ndarray], count: int) -> np.ndarray:
-        """For `count` pixels, from a flat array for each of the program's inputs."""
-        none = 2 * len(self.rows)
-        ranks = np.zeros(count, np.min_scalar_type(none + 1))  # `none` less the outcome, so the first match is highest
+        """The outcome of each pixel, (count,), from a (count,) array for each of the program's inputs."""
+        no_match = 2 * len(self.rows)
+        ranks = np.zeros(count, np.min_scalar_type(no_match + 1))  # the first match ranks highest
         with np.errstate(all="ignore"):  # 1 / 0 is infinite and 0 / 0 is NaN, as in NumPy
-            for span in chunks(count, chunk_length(2 * self.program.most_held)):
+            for span in chunks(count, chunk_length(2 * self.program.max_live_arrays)):
                 for outcome, met in zip(self.results, self.program.run(inputs, span)):
-                    rank = np.multiply(met.view(np.uint8), ranks.dtype.type(none - outcome), dtype=ranks.dtype)
+                    rank = np.multiply(met.view(np.uint8), ranks.dtype.type(no_match - outcome), dtype=ranks.dtype)
                     np.maximum(ranks[span], rank, out=ranks[span])
-        return none - ranks
+        return no_match - ranks
 
     def describe(self, place: int) -> str:
+        """The row number and class of the rule at index `place`, for a message."""
         index = self.classes[place]
-        return f"Rule {self.rows[place].number}, {self.legend[index] if index < len(self.legend) else 'unclassified'}"
+        label = "unclassified" if index == self.legend.unclassified_index else self.legend[index]
+        return f"Rule {self.rows[place].number}, {label}"
 
 
 @contextmanager
-def _blaming(row: Row, table: str) -> Iterator[None]:
+def _errors_in_row(row: Row, table: str) -> Iterator[None]:
     try:
         if any(row.cells[2:]):
             raise CovermapError(f"it has more than two cells, the third being '{row.cells[2]}'.")
@@ -97,12 +104,12 @@ def _classes(rows: Sequence[Row], existing: Legend | None, keep: bool) -> tuple[
     names: dict[int, str] = {entry.code: entry.name for entry in old if keep and entry.is_named}
     labels: list[object] = []
     for row in rows:
-        with _blaming(row, "rules"):
+        with _errors_in_row(row, "rules"):
             labels.append(_label(row.cells[0], names))
     usual = {entry.code: entry.name for entry in old} | names
     named = Legend.from_names(usual)
     for place, (row, label) in enumerate(zip(rows, labels)):
-        with _blaming(row, "rules"):
+        with _errors_in_row(row, "rules"):
             index = named.find(label) if isinstance(label, str) else None
         labels[place] = label if index is None else named[index].code
     labels += [entry.code for entry in old]
@@ -113,7 +120,7 @@ def _classes(rows: Sequence[Row], existing: Legend | None, keep: bool) -> tuple[
     colours = {entry.code: entry.colour for entry in old if entry.name in (usual[entry.code], str(entry.code))}
     legend = Legend.from_names({entry.code: entry.name for entry in used}, colours)
     codes = [labelling.legend[index].code if index >= 0 else np.inf for index in labelling.indices[: len(rows)]]
-    return legend, np.searchsorted(legend.codes, codes)
+    return legend, np.searchsorted(legend.codes, codes)  # infinity sorts to the index of unclassified
 
 
 def _label(cell: str, names: dict[int, str]) -> int | str | None:

@@ -1,4 +1,4 @@
-"""The words by which rules refer to bands, other rasters and the existing class map."""
+"""The names by which conditions refer to bands, other rasters and the existing class map."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ EXISTING = "existing"
 
 @dataclass(frozen=True)
 class Source:
+    """One band of one input raster."""
+
     raster: int  # 0 is the image, the other rasters count from 1, and -1 is the existing class map
     band: int  # its number in the raster
 
@@ -25,6 +27,7 @@ EXISTING_MAP = Source(-1, 1)
 
 
 def word_key(word: str) -> str:
+    """The form in which names are compared, ignoring case, spacing and Unicode variants."""
     return name_key(_as_python_reads(word))
 
 
@@ -33,7 +36,7 @@ def _as_python_reads(word: str) -> str:
 
 
 class SymbolTable:
-    """Case does not matter, unless a word could then mean two things: a name that is spelled exactly so comes first.
+    """Finds the band that a name stands for. An exact spelling is preferred; otherwise case does not matter.
 
     In a stack whose third band is named B4, B4 is that band and b4 is refused, since it may be meant as the fourth.
     """
@@ -76,10 +79,11 @@ class SymbolTable:
         return bool(self._meanings(word))
 
     def describe(self, source: Source) -> str:
+        """The band and its raster, in words for a message."""
         return self._titles[source]
 
     def find(self, word: str, defined: Sequence[str] = ()) -> Source:
-        """`defined` holds the user's own words, which only the error mentions."""
+        """The band that `word` stands for. If there is none, the error also suggests the user's `defined` names."""
         found = sorted(self._meanings(word), key=lambda source: (source.raster, source.band))
         if len(found) == 1:
             return found[0]

@@ -34,6 +34,7 @@ _HINTS |= dict.fromkeys("\"'", "Close the quotation.") | {"@": 'Put the whole na
 
 
 def parse(text: str) -> ast.expr:
+    """The syntax tree of a condition in Python's or QGIS's spelling. Raises `CovermapError` on a syntax error."""
     limits.require_at_most(
         len(text), MAX_CHARACTERS, "characters", "Split it, or give its parts names under 'Definitions'."
     )
@@ -51,8 +52,9 @@ def parse(text: str) -> ast.expr:
 
 
 def split_cells(text: str) -> list[str]:
-    """A table given as one text, as on the command line. Commas within brackets or quotes do not end a cell."""
-    cells, start, depth = [], 0, 0
+    """Split a table given as one text, as on the command line, at the commas outside brackets and quotes."""
+    cells = []
+    start = depth = 0
     for mark in re.finditer(r"""(?<!\w)"[^"]*"|(?<!\w)'[^']*'|[][(),]""", text):
         depth = max(depth + (mark[0] in ("(", "[")) - (mark[0] in (")", "]")), 0)
         if mark[0] == "," and not depth:
@@ -62,6 +64,7 @@ def split_cells(text: str) -> list[str]:
 
 
 def too_deep() -> CovermapError:
+    """The error for a condition that is nested more than `MAX_NESTING` deep."""
     return CovermapError(f"it is nested more than {MAX_NESTING} deep. Give its parts names under 'Definitions'.")
 
 
@@ -76,9 +79,8 @@ def _in_python(token: re.Match[str]) -> str:
     if token["word"] and not word.isidentifier():
         raise CovermapError(f"'{word}' is neither a number nor a name. Put a name that starts with a digit in quotes.")
     if not token.lastgroup:
-        raise CovermapError(
-            f"'{ascii(word)[1:-1] if not word.isprintable() else word}' is not allowed. {_HINTS.get(word, '')}".strip()
-        )
+        shown = word if word.isprintable() else ascii(word)[1:-1]
+        raise CovermapError(f"'{shown}' is not allowed. {_HINTS.get(word, '')}".strip())
     return _SPELLINGS.get(word.lower(), word)
 
 
@@ -98,7 +100,7 @@ def _explain(typed: list[str], words: list[str]) -> str:
     """Name the first word that cannot stand where it does. Python's own positions differ between its versions."""
     wants_value = True
     for place, word in enumerate(words):
-        before, after = words[place - 1] if place else "", words[place + 1 : place + 2]
+        before = words[place - 1] if place else ""
         is_value = word not in ("and", "or", "not", "in") and (word[0].isalnum() or word[0] in "_'\"" or word[0] > "~")
         if is_value and keyword.iskeyword(word) and word != "True":
             return f"'{typed[place]}' is a reserved word. If it is a name, put it in quotes."
@@ -106,8 +108,9 @@ def _explain(typed: list[str], words: list[str]) -> str:
             negates = word == "not" and before in ("", "(", "[", ",", "and", "or", "not")
             fits = is_value or negates or word in ("(", "[", "+", "-") or (word, before) in (("in", "not"), (")", "("))
         else:
-            fits = not is_value and (word != "not" or after == ["in"])
+            fits = not is_value and (word != "not" or words[place + 1 : place + 2] == ["in"])
         if not fits:
-            return f"'{typed[place]}' cannot {f'follow {typed[place - 1]!r}' if place else 'come first'}."
+            position = f"follow {typed[place - 1]!r}" if place else "come first"
+            return f"'{typed[place]}' cannot {position}."
         wants_value = not is_value and word not in (")", "]")
     return f"something is missing or out of place near '{typed[-1]}'."

@@ -27,7 +27,7 @@ _WORDS = {
     Role.SWIR1: r"(swir|short ?wave infra ?red) ?(1|16|1\.6)",
     Role.SWIR2: r"(swir|short ?wave infra ?red) ?(2|22|2\.2)",
 }
-_NANOMETRES = {  # the least, the best and the greatest
+_NANOMETRES = {  # minimum, ideal and maximum
     Role.GREEN: (535, 560, 590),
     Role.RED: (630, 660, 690),
     Role.NIR: (770, 840, 900),
@@ -41,7 +41,10 @@ _FILLER = r"\b(bands?|surface|reflectance|refl|radiance|sr|toa|boa|[126]0m|\d{4,
 
 
 def find_roles(bands: Bands, sensor: Sensor = Sensor.FROM_NAMES) -> dict[Role, list[int]]:
-    """The numbers of the bands that claim each role. A role is known where exactly one does."""
+    """The numbers of the bands that match each role, by name, else band number, else wavelength.
+
+    A role is known when exactly one band matches.
+    """
     names = {n: re.sub(r"[^\w.]+|_", " ", name.casefold()).strip() for n, name in zip(bands.numbers, bands.names)}
     if sensor is Sensor.FROM_NAMES and any(_number(name) == "8a" for name in names.values()):
         sensor = Sensor.SENTINEL_2  # no other has a band 8A
@@ -91,7 +94,7 @@ def _wavelength(name: str) -> float | None:
 
 
 def _by_wavelength(role: Role, wavelengths: dict[int, float]) -> list[int]:
-    least, best, greatest = _NANOMETRES[role]
-    gaps = {number: abs(length - best) for number, length in wavelengths.items() if least <= length <= greatest}
+    minimum, ideal, maximum = _NANOMETRES[role]
+    gaps = {number: abs(length - ideal) for number, length in wavelengths.items() if minimum <= length <= maximum}
     nearest = min(gaps.values(), default=0)
     return [number for number, gap in gaps.items() if gap == nearest]

@@ -18,7 +18,7 @@ _ROUNDING = 1e-14  # of the first eigenvalue: anything smaller cannot be told fr
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    """A pixel's scores are `loadings @ ((pixel - mean) / scale)`."""
+    """A principal component analysis. A pixel's scores are `loadings @ ((pixel - mean) / scale)`."""
 
     matrix: Matrix
     count: int  # of pixels
@@ -29,12 +29,14 @@ class Components:
 
     @classmethod
     def from_moments(cls, moments: Moments, matrix: Matrix) -> Components:
+        """The eigendecomposition of the bands' covariance or correlation matrix."""
         if not moments.deviation.any():
             raise CovermapError(
                 f"Every band is constant over the {moments.count:,} valid pixels, so there are no components. "
                 "Choose other bands or a larger area."
             )
-        covariance, scale = moments.covariance, np.ones(len(moments.mean))
+        covariance = moments.covariance
+        scale = np.ones(len(moments.mean))
         if matrix is Matrix.CORRELATION:
             covariance = moments.scatter / moments.count  # divisor n, as is usual for standard scores
             scale = np.where(moments.deviation > 0, np.sqrt(np.diag(covariance)), 1)
@@ -46,10 +48,12 @@ class Components:
 
     @property
     def shares(self) -> np.ndarray:
+        """The share of the total variance that each component explains."""
         return self.variances / self.variances.sum()
 
     @property
     def names(self) -> list[str]:
+        """PC1, PC2 and so on."""
         return [f"PC{number + 1}" for number in range(len(self.variances))]
 
     def enough_for(self, share: float) -> int:
@@ -57,16 +61,20 @@ class Components:
         return min(int(np.searchsorted(self.shares.cumsum(), share - 1e-12)) + 1, len(self.variances))
 
     def transform(self, pixels: np.ndarray, kept: int) -> np.ndarray:
-        """(kept, n) in float32. A component without variance is exactly 0, or classifiers would fit its rounding."""
+        """The first `kept` scores of (bands, n) pixels: (kept, n) in float32.
+
+        A component without variance is exactly 0, so that classifiers do not fit its rounding error.
+        """
         weights = (self.loadings / self.scale * (self.variances > 0)[:, None])[:kept]
         # float32 errs by about 1e-7 of the largest component, which must stay far below the smallest.
         smallest = self.variances[:kept][self.variances[:kept] > 0][-1]
-        work = np.result_type(pixels.dtype, np.float32 if smallest > 1e-6 * self.variances[0] else np.float64)
-        centre = self.mean.astype(work)
+        dtype = np.result_type(pixels.dtype, np.float32 if smallest > 1e-6 * self.variances[0] else np.float64)
+        centre = self.mean.astype(dtype)
         # The first column acts on a row of ones, and makes up for the rounding of the centre.
-        weights = np.column_stack([weights @ (centre - self.mean), weights]).astype(work)
-        scores, length = np.empty((kept, pixels.shape[1]), work), chunk_length(4 * len(pixels))
-        buffer = np.ones((len(pixels) + 1, length), work)
+        weights = np.column_stack([weights @ (centre - self.mean), weights]).astype(dtype)
+        scores = np.empty((kept, pixels.shape[1]), dtype)
+        length = chunk_length(4 * len(pixels))
+        buffer = np.ones((len(pixels) + 1, length), dtype)
         for span in chunks(pixels.shape[1], length):
             terms = buffer[:, : span.stop - span.start]
             terms[1:] = pixels[:, span]
@@ -75,6 +83,7 @@ class Components:
         return scores.astype(np.float32, copy=False)
 
     def to_json(self, bands: Bands, kept: int) -> dict[str, Any]:
+        """The analysis as the contents of the JSON output."""
         components = [
             {"name": name, "variance": variance, "share": share, "loadings": loadings}
             for name, variance, share, loadings in zip(self.names, self.variances, self.shares, self.loadings)

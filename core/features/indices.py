@@ -25,7 +25,7 @@ Roles = Mapping[Role, Sequence[int]]
 
 @dataclass(frozen=True)
 class Index:
-    """(1 + L)(a - b) / (a + b + L) on reflectances a and b. With L = 0 that is a normalised difference."""
+    """(1 + L)(a - b) / (a + b + L) on reflectances a and b: SAVI (Huete, 1988), or a normalised difference if L = 0."""
 
     name: str
     first: int  # band numbers
@@ -33,7 +33,7 @@ class Index:
     soil: float = 0  # L
 
     def compute(self, first: np.ndarray, second: np.ndarray, out: np.ndarray, scale: float, offset: float) -> None:
-        """From values whose reflectance is value * scale + offset. NaN where the denominator is 0."""
+        """Write the index to `out`, with NaN where the denominator is 0. Reflectance is value * scale + offset."""
         # The scale cancels from all but the constant, so whole numbers are added and subtracted exactly.
         constant = (2 * offset + self.soil) / scale
         total = first + second
@@ -47,20 +47,21 @@ class Index:
 
 
 def computable(roles: Roles) -> list[str]:
-    """The standard indices whose bands are known."""
+    """The names of the standard indices whose bands are known."""
     return [name for name, pair in STANDARD.items() if all(len(roles[role]) == 1 for role in pair)]
 
 
 def standard_index(name: str, roles: Roles, bands: Bands, soil: float) -> Index:
+    """The index `name` of `STANDARD` on the bands that have its roles. `soil` is SAVI's L."""
     unknown = [role for role in STANDARD[name] if len(roles[role]) != 1]
     if unknown:
         wanted = " and ".join(f"the {role.value.lower()} band ({role.name})" for role in unknown)
-        rivals = [
+        candidates = [
             f" Bands {listed(roles[role])} could each be the {role.value.lower()}." for role in unknown if roles[role]
         ]
         raise CovermapError(
-            f"{name} needs {wanted}, which the band names ({listed(bands.titles, 13)}) do not settle.{''.join(rivals)} "
-            "Choose the bands, or the sensor (SENSOR) if the names hold its band numbers."
+            f"{name} needs {wanted}, which the band names ({listed(bands.titles, 13)}) do not identify."
+            f"{''.join(candidates)} Choose the bands, or the sensor (SENSOR) if the names hold its band numbers."
         )
     first, second = (roles[role][0] for role in STANDARD[name])
     if first == second:
@@ -70,7 +71,7 @@ def standard_index(name: str, roles: Roles, bands: Bands, soil: float) -> Index:
 
 
 def listed_index(row: Row, roles: Roles, bands: Bands) -> Index:
-    """From a row of two bands and a name. A band is given by its number, its name or its role."""
+    """A normalised difference from a table row of two bands and a name. A band is a number, a name or a role."""
     first, second = (_band(row, text, roles, bands) for text in row.cells[:2])
     if first == second:
         raise row.error(f"both bands are band {first}, so the index would be 0 everywhere.")

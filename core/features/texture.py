@@ -1,4 +1,4 @@
-"""Texture in a moving window: local statistics, and Haralick's grey-level co-occurrence measures.
+"""Texture in a moving window: local statistics, and grey-level co-occurrence (GLCM) measures.
 
 No co-occurrence matrix is ever built. Each measure is a sum over the window's pairs of pixels, so its cost does not
 depend on the number of grey levels. Pixels that are not valid, and pairs that hold one, are left out.
@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..errors import CovermapError
 from ..numeric.windows import centres, over_windows, slide
-from .options import MAX_WINDOW, TextureMeasure
+from .options import MAX_LEVELS, MAX_WINDOW, TextureMeasure
 
 DIRECTIONS = {  # steps in rows and columns
     "Mean of all four": ((0, 1), (1, -1), (1, 0), (1, 1)),
@@ -29,6 +29,8 @@ _ONE_IF_FLAT = (TextureMeasure.HOMOGENEITY, TextureMeasure.ENERGY, TextureMeasur
 
 @dataclass(frozen=True)
 class Texture:
+    """The settings of a texture analysis (Haralick, Shanmugam and Dinstein, 1973). Sizes are in pixels."""
+
     measures: tuple[TextureMeasure, ...] = tuple(TextureMeasure)
     window: int = 5
     levels: int = 32
@@ -37,9 +39,13 @@ class Texture:
 
     def __post_init__(self) -> None:
         if not self.measures:
-            raise CovermapError("Choose one texture measure at least.")
-        if self.window % 2 == 0 or not 3 <= self.window <= MAX_WINDOW:
+            raise CovermapError("Choose at least one texture measure.")
+        if self.window not in range(3, MAX_WINDOW + 1, 2):
             raise CovermapError(f"The window is {self.window} pixels wide. Make it odd, from 3 to {MAX_WINDOW}.")
+        if self.levels not in range(2, MAX_LEVELS + 1):
+            raise CovermapError(f"There are {self.levels} grey levels. Choose a whole number from 2 to {MAX_LEVELS}.")
+        if not self.directions or not set(self.directions) <= set(DIRECTIONS["Mean of all four"]):
+            raise CovermapError(f"Choose one or more of the directions {DIRECTIONS['Mean of all four']}.")
         if not 1 <= self.distance < self.window:
             raise CovermapError(
                 f"Pixels {self.distance} apart do not fit in a window of {self.window}. Widen it, or bring them closer."
@@ -47,11 +53,16 @@ class Texture:
 
     @property
     def paired(self) -> list[TextureMeasure]:
+        """The chosen co-occurrence measures, which are the ones that need grey levels."""
         return [measure for measure in self.measures if measure not in _LOCAL]
 
     def compute(self, plane: np.ndarray, valid: np.ndarray, low: float, high: float, out: np.ndarray) -> None:
-        """Fill `out`, (measures, rows, columns), but for a rim of half a window. The grey levels span low to high."""
-        columns, valid = plane.shape[1], valid.ravel()
+        """Write the measures of a (rows, columns) plane to `out`, which is (measures, rows, columns).
+
+        The grey levels span `low` to `high`. A margin of half a window is not valid in the result.
+        """
+        columns = plane.shape[1]
+        valid = valid.ravel()
         values = np.where(valid, plane.ravel(), np.float64(low)).astype(np.float64)
         found = dict(self._local(values, valid, columns, low))
         if self.paired:
@@ -67,10 +78,11 @@ class Texture:
             return over_windows(operation, flat, columns, self.window, self.window)
 
         if TextureMeasure.MEAN in self.measures or TextureMeasure.VARIANCE in self.measures:
-            count, steps = np.maximum(over(np.add, valid.astype(np.uint16)), 1), values - low  # 0 where not valid
-            mean = over(np.add, steps) / count
+            count = np.maximum(over(np.add, valid.astype(np.uint16)), 1)
+            offsets = values - low  # 0 where not valid
+            mean = over(np.add, offsets) / count
             yield TextureMeasure.MEAN, mean + low
-            yield TextureMeasure.VARIANCE, np.maximum(over(np.add, steps * steps) / count - mean * mean, 0)
+            yield TextureMeasure.VARIANCE, np.maximum(over(np.add, offsets * offsets) / count - mean * mean, 0)
         if TextureMeasure.RANGE in self.measures:
             highest = over(np.maximum, np.where(valid, values, -np.inf))
             yield TextureMeasure.RANGE, highest - over(np.minimum, np.where(valid, values, np.inf))
@@ -78,7 +90,8 @@ class Texture:
     def _co_occurrence(self, grey: np.ndarray, valid: np.ndarray, columns: int) -> dict[TextureMeasure, np.ndarray]:
         """The mean over the directions in which the window has a pair. With none it counts as flat."""
         length = len(grey) - (self.window - 1) * (columns + 1)
-        totals, used = {measure: np.zeros(length, np.float32) for measure in self.paired}, np.zeros(length, np.float32)
+        totals = {measure: np.zeros(length, np.float32) for measure in self.paired}
+        used = np.zeros(length, np.float32)
         for rows, across in self.directions:
             pairs = _Pairs(grey, valid, columns, rows * self.distance, across * self.distance, self)
             present = (pairs.count > 0).astype(np.float32)
@@ -99,27 +112,30 @@ class _Pairs:
     def __init__(self, grey: np.ndarray, valid: np.ndarray, columns: int, down: int, across: int, texture: Texture):
         length = len(grey) - down * columns - abs(across)
         one, other = (slice(start, start + length) for start in (max(-across, 0), down * columns + max(across, 0)))
-        self._valid, self._columns, self._levels = valid[one] & valid[other], columns, texture.levels
+        self._columns = columns
+        self._levels = texture.levels
+        self._valid = valid[one] & valid[other]
         self._low = np.minimum(grey[one], grey[other]) * self._valid
         self._high = np.maximum(grey[one], grey[other]) * self._valid
-        self._rows, self._wide = texture.window - down, texture.window - abs(across)
+        self._rows, self._width = texture.window - down, texture.window - abs(across)
         self.count = self._sum(self._valid, 1)
 
-    def _sum(self, values: np.ndarray, most: int | None = None) -> np.ndarray:
-        """Over each window. Whole numbers up to `most` are summed in the narrowest type that serves."""
-        if most is not None:
-            values = values.astype(np.min_scalar_type(most * self._rows * self._wide))
-        return over_windows(np.add, values, self._columns, self._rows, self._wide)
+    def _sum(self, values: np.ndarray, maximum: int | None = None) -> np.ndarray:
+        """Over each window. Whole numbers up to `maximum` are summed in the narrowest type that serves."""
+        if maximum is not None:
+            values = values.astype(np.min_scalar_type(maximum * self._rows * self._width))
+        return over_windows(np.add, values, self._columns, self._rows, self._width)
 
     def measures(self, wanted: Collection[TextureMeasure]) -> Iterator[tuple[TextureMeasure, np.ndarray]]:
-        top, gap = self._levels - 1, self._high - self._low
+        """Each wanted measure, with its value for every window."""
+        gap = self._high - self._low
         count = (self.count + (self.count == 0)).astype(np.float32)
         squared = np.square(gap.astype(np.uint16))
-        squares = self._sum(squared, top**2)
+        squares = self._sum(squared, (self._levels - 1) ** 2)
         if TextureMeasure.CONTRAST in wanted:
             yield TextureMeasure.CONTRAST, squares.astype(np.float32) / count
         if TextureMeasure.DISSIMILARITY in wanted:
-            yield TextureMeasure.DISSIMILARITY, self._sum(gap, top).astype(np.float32) / count
+            yield TextureMeasure.DISSIMILARITY, self._sum(gap, self._levels - 1).astype(np.float32) / count
         if TextureMeasure.HOMOGENEITY in wanted:
             yield TextureMeasure.HOMOGENEITY, self._sum(self._valid / (1 + squared.astype(np.float32))) / count
         if TextureMeasure.CORRELATION in wanted:
@@ -133,11 +149,13 @@ class _Pairs:
                 yield TextureMeasure.ENTROPY, (np.log(2 * count) - logs / count) * (cells < 2 * count * count)
 
     def _correlation(self, squares: np.ndarray) -> np.ndarray:
-        """1 - contrast / (2 variance), and 1 in a flat window. The variance is found in whole numbers, so exactly."""
-        whole: np.dtype = np.dtype(np.int32 if 2 * self._rows * self._wide * self._levels < 46_000 else np.int64)
-        low, high, entries = self._low.astype(whole), self._high.astype(whole), 2 * self.count.astype(whole)
+        """1 - contrast / (2 variance), and 1 in a flat window. The variance is found in integers, so exactly."""
+        max_sum = 2 * self._rows * self._width * self._levels
+        int_type: np.dtype = np.dtype(np.int32 if max_sum < 46_000 else np.int64)  # its square must fit
+        low, high = self._low.astype(int_type), self._high.astype(int_type)
+        entries = 2 * self.count.astype(int_type)
         spread = entries * self._sum(low * low + high * high) - np.square(self._sum(low + high))
-        return 1 - (entries * squares.astype(whole)).astype(np.float32) / (spread + (spread == 0)).astype(np.float32)
+        return 1 - (entries * squares.astype(int_type)).astype(np.float32) / (spread + (spread == 0)).astype(np.float32)
 
     def _cell_sums(self) -> tuple[np.ndarray, np.ndarray]:
         """Over each window's pairs: the sum of the count in the pair's cell of the matrix, and of its logarithm.
@@ -145,31 +163,34 @@ class _Pairs:
         That count is the number of equal pairs in the window, doubled on the diagonal. `matches` holds, for each shift
         across, how many equal pairs there are over the window's rows; it moves down with the pair's place in them.
         """
-        rows, wide, columns, length = self._rows, self._wide, self._columns, len(self._low)
-        narrow, spare = np.min_scalar_type(2 * rows * wide), self._levels * (self._levels + 1) // 2
+        rows, width, columns = self._rows, self._width, self._columns
+        length = len(self._low)
+        count_type = np.min_scalar_type(2 * rows * width)
+        invalid_code = self._levels * (self._levels + 1) // 2
         codes = self._high.astype(np.uint16)
         codes = codes * (codes + 1) // 2 + self._low
-        codes = np.where(self._valid, codes, np.uint16(spare)).astype(np.min_scalar_type(spare))
-        shifted = sliding_window_view(np.pad(codes, (rows - 1) * columns + wide - 1), length)
+        codes = np.where(self._valid, codes, np.uint16(invalid_code)).astype(np.min_scalar_type(invalid_code))
+        shifted = sliding_window_view(np.pad(codes, (rows - 1) * columns + width - 1), length)
 
         def equal(down: int) -> np.ndarray:
             start = (rows - 1 + down) * columns
-            return (shifted[start : start + 2 * wide - 1] == codes).view(np.uint8)
+            return (shifted[start : start + 2 * width - 1] == codes).view(np.uint8)
 
-        weights = self._valid.astype(narrow) + (self._valid & (self._low == self._high))
-        real = np.float32 if wide * np.log2(2 * rows * wide) < 126 else np.float64  # for the product of a row's cells
+        weights = self._valid.astype(count_type) + (self._valid & (self._low == self._high))
+        product_type = np.float32 if width * np.log2(2 * rows * width) < 126 else np.float64  # for a row's cells
         sums, logs = np.zeros((2, len(self.count)), np.float32)
-        matches, absent = np.zeros((2 * wide - 1, length), narrow), (~self._valid).view(np.uint8)
+        matches = np.zeros((2 * width - 1, length), count_type)
+        absent = (~self._valid).view(np.uint8)
         for down in range(rows):
             matches += equal(down)
         for row in range(rows):
             if row:
                 matches += equal(-row)
                 matches -= equal(rows - row)
-            cells = slide(np.add, matches, wide) * weights  # for the pairs of this row of the window, from the right
-            placed = sliding_window_view(cells.reshape(-1)[row * columns + wide - 1 :], len(sums))
-            placed = placed[:: max(length - 1, 1)][:wide]
-            sums += np.add.reduce(placed, dtype=np.min_scalar_type(2 * rows * wide * wide))
+            cells = slide(np.add, matches, width) * weights  # for the pairs of this row of the window, from the right
+            placed = sliding_window_view(cells.reshape(-1)[row * columns + width - 1 :], len(sums))
+            placed = placed[:: max(length - 1, 1)][:width]
+            sums += np.add.reduce(placed, dtype=np.min_scalar_type(2 * rows * width * width))
             cells += absent
-            logs += np.log(np.multiply.reduce(placed, dtype=real))
+            logs += np.log(np.multiply.reduce(placed, dtype=product_type))
         return sums, logs

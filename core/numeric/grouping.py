@@ -6,7 +6,7 @@ import numpy as np
 
 
 def number_marked(marked: np.ndarray) -> np.ndarray:
-    """0, 1, 2 and so on where it is true, in reading order, and -1 elsewhere."""
+    """Number the true items 0, 1, 2 and so on in row-major order. The others get -1."""
     return np.where(marked, np.cumsum(marked).reshape(marked.shape) - 1, -1)
 
 
@@ -16,7 +16,7 @@ def relabel(labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
 
 
 def roots(parents: np.ndarray) -> np.ndarray:
-    """Follow each item's parents to the one that is its own, in place."""
+    """Replace each node's parent by the root of its tree, in place, by pointer jumping. A root is its own parent."""
     moved = np.flatnonzero(parents != np.arange(len(parents), dtype=parents.dtype))
     while len(moved):
         above = parents.take(parents.take(moved))
@@ -55,15 +55,20 @@ def sorted_runs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def run_sums(counts: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """`np.add.reduceat` for whole numbers, quicker where the runs are short."""
+    """The sum of the integer `counts` from each start to the next. Faster than `np.add.reduceat` on short runs."""
     totals = np.concatenate([[0], np.cumsum(counts)])
     return np.diff(totals.take(np.append(starts, len(counts))))
 
 
 def most_voted(voters: np.ndarray, choices: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The distinct voters, the choice that has most of each one's votes (the lowest on a tie), and those votes."""
+    """A weighted plurality vote: the distinct voters, each one's winning choice, and the votes that it won.
+
+    The three arguments are (n,) integers, with choices below 65,536. The lowest choice wins a tie.
+    """
     order, starts = sorted_runs(voters.astype(np.int64) << 16 | choices)
-    totals, chosen = run_sums(votes.take(order), starts), order.take(starts)
-    firsts = np.flatnonzero(starts_of_runs(voters.take(chosen)))
-    best = np.maximum.reduceat(totals << 16 | 0xFFFF - choices.take(chosen).astype(np.int64), firsts)
-    return voters.take(chosen.take(firsts)), 0xFFFF - (best & 0xFFFF), best >> 16
+    totals = run_sums(votes.take(order), starts)
+    pairs = order.take(starts)  # one item for each distinct voter and choice
+    firsts = np.flatnonzero(starts_of_runs(voters.take(pairs)))
+    # With the votes in the high bits and the inverted choice in the low 16, one maximum finds the winner.
+    best = np.maximum.reduceat((totals << 16) | (0xFFFF - choices.take(pairs).astype(np.int64)), firsts)
+    return voters.take(pairs.take(firsts)), 0xFFFF - (best & 0xFFFF), best >> 16

@@ -1,6 +1,6 @@
-"""Multiresolution region merging (Baatz and Schäpe), in rounds that merge every mutually best pair at once.
+"""Multiresolution region merging (Baatz and Schäpe, 2000). Each round merges all mutually best pairs at once.
 
-A region of n pixels, with band deviations s, perimeter l and bounding-box perimeter b, has the heterogeneity
+A region of n pixels, with standard deviations s, perimeter l and bounding-box perimeter b, has the heterogeneity
 (1 - shape) sum(n s) + shape (compactness n l / sqrt(n) + (1 - compactness) n l / b). The cost of a merger is the
 heterogeneity of the union less that of its two parts. Band weights are multiplied into the pixels beforehand.
 """
@@ -16,21 +16,26 @@ from ..numeric.arrays import chunks
 from ..numeric.grouping import number_marked, roots
 from .regions import Edges, RegionAdjacencyGraph, Regions, box_perimeter
 
-_USUAL_COST = 18.0  # of the last merger at the automatic scale, in units of the cost of joining two usual pixels
-_TIE_BITS = (1 << 28) - 1
+# The highest cost at the automatic scale, in units of the cost of merging two typical pixels. Tuned on the four images
+# of docs/spatial.md.
+_AUTOMATIC_COST = 18.0
+_TIE_BITS = (1 << 28) - 1  # the low bits of a float64 cost, which are replaced to break ties
 
 
 def automatic_scale(roughness: np.ndarray, shape: float) -> float:
-    """From the weighted bands' mean differences between adjacent pixels, to three digits.
+    """A scale, to three digits, from `roughness`: each weighted band's mean difference between adjacent pixels.
 
-    Joining two samples of one cover costs about their noise whatever their size, while the cost of joining two
-    covers grows with size. So a few times the noise lets the first through and stops the second.
+    Merging two regions of the same land cover costs about as much as their noise, whatever their size. Merging
+    different land covers costs more as they grow. A limit of a few times the noise allows the first and stops the
+    second.
     """
-    return float(f"{np.sqrt(_USUAL_COST * ((1 - shape) * roughness.sum() + shape)):.3g}") or 1.0
+    return float(f"{np.sqrt(_AUTOMATIC_COST * ((1 - shape) * roughness.sum() + shape)):.3g}") or 1.0
 
 
 @dataclass(frozen=True)
 class Criterion:
+    """Regions merge while the cost is below `scale` squared. `shape` and `compactness` are weights from 0 to 1."""
+
     scale: float
     shape: float = 0.1
     compactness: float = 0.5
@@ -38,61 +43,59 @@ class Criterion:
     def heterogeneity(
         self, count: np.ndarray, perimeter: np.ndarray, box: np.ndarray, scatter: np.ndarray
     ) -> np.ndarray:
+        """The heterogeneity of n regions, (n,), from arrays in the form of those in `Regions`."""
         root = np.sqrt(count)
         colour = np.einsum("nb->n", np.sqrt(scatter)) * root  # n s = sqrt(n scatter)
         form = perimeter * (self.compactness * root + (1 - self.compactness) * count / box_perimeter(box))
         return (1 - self.shape) * colour + self.shape * form
 
-    def region_heterogeneity(self, regions: Regions) -> np.ndarray:
-        return self.heterogeneity(regions.count, regions.perimeter, regions.box, regions.scatter)
-
-    def costs(self, regions: Regions, links: Edges, own: np.ndarray) -> np.ndarray:
-        """Of merging each linked pair. `own` is the heterogeneity of each region."""
-        costs = np.empty(len(links))
-        for span in chunks(len(links), max((1 << 17) // (regions.mean.shape[1] + 4), 64)):
-            first, second = links.first[span], links.second[span]
-            union = _union(regions, first, second, links.border[span])
-            costs[span] = self.heterogeneity(*union) - own.take(first) - own.take(second)
+    def costs(self, regions: Regions, edges: Edges, heterogeneity: np.ndarray) -> np.ndarray:
+        """The cost of merging along each edge, (edges,), given the heterogeneity of each region."""
+        costs = np.empty(len(edges))
+        for span in chunks(len(edges), max((1 << 17) // (regions.mean.shape[1] + 4), 64)):
+            first, second = edges.first[span], edges.second[span]
+            union = _union(regions, first, second, edges.border[span])
+            costs[span] = self.heterogeneity(*union) - heterogeneity.take(first) - heterogeneity.take(second)
         return costs
 
     def merge(
         self, graph: RegionAdjacencyGraph, frozen: np.ndarray, check: Callable[[], None]
     ) -> tuple[RegionAdjacencyGraph, np.ndarray, np.ndarray]:
-        """Merge until no pair can. Gives the new graph, each old region's place in it, and the regions that wait.
+        """Merge until no pair can. Returns the new graph, each old region's number in it, and a mask of those waiting.
 
-        A frozen region has neighbours that are not known yet. It does not merge, and so neither does a region whose
-        best neighbour it is. The graph's own arrays are used up.
+        A `frozen` region has neighbours that are not known yet. It waits, and so does a region whose best neighbour it
+        is. `check` is called each round and may raise to cancel. The arrays of `graph` are overwritten.
         """
-        regions, links, count = graph.nodes, graph.links, len(graph)
+        regions, edges = graph.nodes, graph.edges
         # Left alone among grown neighbours, frozen pixels would later join those more often than each other.
         frozen = graph.near(frozen, 1)
-        own, parents = self.region_heterogeneity(regions), np.arange(count)
-        costs, best, changed = self.costs(regions, links, own), np.empty(count, np.int64), np.zeros(count, bool)
+        heterogeneity = self.heterogeneity(regions.count, regions.perimeter, regions.box, regions.scatter)
+        costs = self.costs(regions, edges, heterogeneity)
+        parents = np.arange(len(graph))
+        scratch = np.empty(len(graph), np.int64)
+        changed = np.zeros(len(graph), bool)
         while True:
             check()
             cheap = np.flatnonzero(costs < self.scale**2)
-            pairs = links[
-                cheap.take(_mutually_best(links.first.take(cheap), links.second.take(cheap), costs.take(cheap), best))
-            ]
+            best = _mutually_best(edges.first.take(cheap), edges.second.take(cheap), costs.take(cheap), scratch)
+            pairs = edges[cheap.take(best)]
             pairs = pairs[~(frozen.take(pairs.first) | frozen.take(pairs.second))]
             if not len(pairs):
                 break
-            own[pairs.first] = self.heterogeneity(*_merge(regions, pairs))
+            heterogeneity[pairs.first] = self.heterogeneity(*_merge(regions, pairs))
             parents[pairs.second] = pairs.first
             changed[pairs.first] = changed[pairs.second] = True
-            stale = changed.take(links.first) | changed.take(links.second)
+            stale = changed.take(edges.first) | changed.take(edges.second)
             changed[pairs.first] = changed[pairs.second] = False
-            fresh, kept = links[stale].renumbered(parents).distinct(), np.flatnonzero(~stale)
-            links = Edges.joined([links[kept], fresh])
-            costs = np.concatenate([costs.take(kept), self.costs(regions, fresh, own)])
+            fresh = edges[stale].renumbered(parents).distinct()
+            kept = np.flatnonzero(~stale)
+            edges = Edges.joined([edges[kept], fresh])
+            costs = np.concatenate([costs.take(kept), self.costs(regions, fresh, heterogeneity)])
         waiting = frozen.copy()
-        waiting[links.first.take(cheap)] = waiting[links.second.take(cheap)] = True
-        left = parents == np.arange(count)
-        return (
-            RegionAdjacencyGraph(regions, graph.kinds, links).part(left),
-            number_marked(left).take(roots(parents)),
-            waiting[left],
-        )
+        waiting[edges.first.take(cheap)] = waiting[edges.second.take(cheap)] = True
+        remains = parents == np.arange(len(graph))
+        merged = RegionAdjacencyGraph(regions, graph.kinds, edges).part(remains)
+        return merged, number_marked(remains).take(roots(parents)), waiting[remains]
 
 
 def _union(regions: Regions, first: np.ndarray, second: np.ndarray, border: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -122,7 +125,7 @@ def _merge(regions: Regions, pairs: Edges) -> tuple[np.ndarray, ...]:
 
 
 def _mutually_best(first: np.ndarray, second: np.ndarray, costs: np.ndarray, best: np.ndarray) -> np.ndarray:
-    """The links that are the cheapest of both their regions. `best` is working space, with a place for each region.
+    """The edges that are the cheapest of both their regions. `best` is working space, with a place for each region.
 
     Costs that agree to seven digits tie. Ties are broken as if at random: in order, a flat area would merge a pair a
     round.

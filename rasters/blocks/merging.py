@@ -1,8 +1,8 @@
 """Merging the regions of a raster of any size, without seams.
 
-Each tile merges what it can by itself. The regions on its inner edges are frozen, as their neighbours are not known,
+Each tile merges what it can by itself. The regions on its inner sides are frozen, as their neighbours are not known,
 and whatever depends on them waits. A row of tiles then joins the front, where the merging goes on with only the
-bottom edge frozen. A region leaves the front once nothing near it waits, so the front stays a narrow strip.
+bottom side frozen. A region leaves the front once nothing near it waits, so the front stays a narrow strip.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from ..writer import Target
 from .engine import Engine
 
 MAX_PIECES = 200_000_000
-_MARGIN = 3  # links; a merger changes its neighbours' costs, and theirs may follow
+_MARGIN = 3  # in graph edges; a merger changes its neighbours' costs, and theirs may follow
 
 Start = Callable[[Window], "tuple[np.ndarray, RegionAdjacencyGraph]"]  # a tile's labels and regions before any merging
 Merge = Callable[
@@ -43,7 +43,7 @@ class _Tile:
 
 @dataclass(frozen=True, eq=False)
 class Merged:
-    """The outcome. Pieces are what the tiles left, numbered through all the tiles."""
+    """The result of `merge_regions`. A *piece* is a region as its tile left it, numbered across all tiles."""
 
     regions: np.ndarray  # for each piece, the first piece of its region
     kinds: np.ndarray  # for each first piece, its region's kind
@@ -59,7 +59,7 @@ class Merged:
         engine: Engine,
         finish: Callable[[Window, np.ndarray], np.ndarray] = lambda window, values: values,
     ) -> None:
-        """Write each piece's value, and nodata where there is no piece. `finish` has the last word on each tile."""
+        """Write each piece's entry in `values`, and nodata elsewhere. `finish` may alter each tile before writing."""
         bounds = dict(zip(self._tiles, zip(self._starts, self._starts[1:])))
 
         def paint(window: Window) -> tuple[list[np.ndarray], int]:
@@ -72,34 +72,42 @@ class Merged:
 
 
 def scratch_file(target: Target) -> IO[bytes]:
-    """Beside the output, since the system's temporary folder may be held in memory."""
+    """A temporary file beside the output, since the system's temporary folder may be held in memory."""
     return tempfile.TemporaryFile(dir=target.path.parent)
 
 
 def merge_regions(
     image: Image, side: int, diagonal: bool, start: Start, merge: Merge, scratch: IO[bytes], engine: Engine
 ) -> Merged:
+    """Merge the image's regions in tiles of `side` pixels, keeping the tiles' labels in `scratch`.
+
+    `start` gives a tile's initial labels and graph, and `merge` is `Criterion.merge` or `Sieve.merge`. With `diagonal`,
+    pixels that meet at a corner are neighbours.
+    """
     whole = image.grid.window
-    windows, front = whole.split(side, side), _Front(diagonal, merge, engine.monitor.check)
-    starts, kinds = [0], []
+    windows = whole.split(side, side)
+    front = _Front(diagonal, merge, engine.monitor.check)
+    starts = [0]  # the number of each tile's first piece
+    kinds = []
 
     def stored(row: Iterator[tuple[_Tile, Window]]) -> Iterator[_Tile]:
         for tile, _ in row:
             np.save(scratch, tile.stored)
             kinds.append(tile.kinds)
             starts.append(starts[-1] + len(tile.kinds))
-            limits.require_at_most(
-                starts[-1], MAX_PIECES, "regions so far", "Make them larger, or work on a smaller area."
-            )
+            remedy = "Make them larger, or work on a smaller area."
+            limits.require_at_most(starts[-1], MAX_PIECES, "regions so far", remedy)
             yield replace(tile, stored=np.empty(0), pieces=tile.pieces + starts[-2])
 
     tiles = engine.map(lambda window: _merge_tile(window, whole, start, merge), windows)
     for bottom, row in groupby(zip(tiles, windows), lambda pair: pair[1].bottom):
         front.advance(list(stored(row)), is_last=bottom == whole.bottom)
-    parents, found = np.arange(starts[-1], dtype=np.int32), np.concatenate(kinds)
+    parents = np.arange(starts[-1], dtype=np.int32)
+    final_kinds = np.concatenate(kinds)
     for pieces, firsts, new_kinds in front.changes:
-        parents[pieces], found[firsts] = firsts, new_kinds
-    return Merged(roots(parents), found, windows, starts, scratch)
+        parents[pieces] = firsts
+        final_kinds[firsts] = new_kinds
+    return Merged(roots(parents), final_kinds, windows, starts, scratch)
 
 
 def _merge_tile(window: Window, whole: Window, start: Start, merge: Merge) -> _Tile:
@@ -107,7 +115,8 @@ def _merge_tile(window: Window, whole: Window, start: Start, merge: Merge) -> _T
     is_inner = (window.top > 0, window.bottom < whole.bottom, window.left > 0, window.right < whole.right)
     frozen = _marked(len(graph), [side for side, inner in zip(_sides(labels), is_inner) if inner])
     graph, groups, waiting = merge(graph, frozen, lambda: None)
-    labels, kept = relabel(labels, groups), graph.near(waiting, _MARGIN)
+    labels = relabel(labels, groups)
+    kept = graph.near(waiting, _MARGIN)
     sides = tuple(relabel(side, number_marked(kept)) for side in _sides(labels))
     stored = (labels + 1).astype(np.min_scalar_type(len(graph)))
     return _Tile(stored, graph.kinds, graph.part(kept), np.flatnonzero(kept), sides)
@@ -128,29 +137,32 @@ class _Front:
     """The regions that may still change, carried from one row of tiles to the next."""
 
     def __init__(self, diagonal: bool, merge: Merge, check: Callable[[], None]) -> None:
-        self._diagonal, self._settle, self._check = diagonal, merge, check
+        self._diagonal, self._merge, self._check = diagonal, merge, check
         self._carried: list[_Tile] = []  # empty, or what is left of the rows above as one tile
         self.changes: list[tuple[np.ndarray, ...]] = []  # pieces, the first pieces of their regions, and new kinds
 
     def advance(self, row: list[_Tile], is_last: bool) -> None:
+        """Join the next row of tiles to the front, merge across the seams, and drop the regions that are final."""
         parts = [*self._carried, *row]
-        graph, pieces = (
-            RegionAdjacencyGraph.joined([part.graph for part in parts]),
-            np.concatenate([part.pieces for part in parts]),
-        )
+        graph = RegionAdjacencyGraph.joined([part.graph for part in parts])
+        pieces = np.concatenate([part.pieces for part in parts])
         offsets = np.cumsum([0, *(len(part.graph) for part in parts)])
         sides = [[np.where(side < 0, -1, side + at) for side in part.sides] for part, at in zip(parts, offsets)]
-        above, tops, bottoms, lefts, rights = sides[: len(self._carried)], *zip(*sides[len(self._carried) :])
-        facing = [*zip(rights, lefts[1:]), *((carried[1], np.concatenate(tops)) for carried in above)]
-        seams = Edges.joined([graph.links[np.empty(0, int)], *(Edges.facing(*pair, self._diagonal) for pair in facing)])
+        tops, bottoms, lefts, rights = zip(*sides[len(self._carried) :])
+        facing = list(zip(rights, lefts[1:]))
+        if self._carried:
+            _, bottom_above = sides[0]
+            facing.append((bottom_above, np.concatenate(tops)))
+        seams = Edges.joined([graph.edges[np.empty(0, int)], *(Edges.facing(*pair, self._diagonal) for pair in facing)])
 
         kinds = graph.kinds.take(seams.first)
         joined = seams[(kinds >= 0) & (kinds == graph.kinds.take(seams.second))].components(len(graph))
-        graph = replace(graph, links=Edges.joined([graph.links, seams])).grouped(joined)
+        graph = replace(graph, edges=Edges.joined([graph.edges, seams])).grouped(joined)
         bottom = relabel(np.concatenate(bottoms), joined)
-        graph, groups, waiting = self._settle(graph, _marked(len(graph), [] if is_last else [bottom]), self._check)
+        graph, groups, waiting = self._merge(graph, _marked(len(graph), [] if is_last else [bottom]), self._check)
 
-        places, firsts = groups.take(joined), np.empty(len(graph), pieces.dtype)
+        places = groups.take(joined)
+        firsts = np.empty(len(graph), pieces.dtype)
         firsts[places[::-1]] = pieces[::-1]
         self.changes.append((pieces.astype(np.int32), firsts.take(places).astype(np.int32), graph.kinds.take(places)))
         kept = graph.near(waiting, _MARGIN)

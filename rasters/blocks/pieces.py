@@ -1,4 +1,4 @@
-"""Neighbourhood work in pieces. A halo makes small windows dear to read, and large ones overflow the cache."""
+"""Neighbourhood operations on parts of a block. Large blocks read efficiently, but only small ones fit the cache."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ BlockFunction = Callable[[Block], Sequence[np.ndarray]]
 
 
 def piecewise(function: BlockFunction, halo: int, side: int) -> BlockFunction:
-    """For `Engine.transform` with the same halo: `function`, run on squares of the block and their own halos."""
+    """Wrap `function` to run on squares of `side` pixels, each with its halo. Give `Engine.transform` the same halo."""
 
     def run(block: Block) -> list[np.ndarray]:
         whole = Window(0, 0, *block.valid.shape)

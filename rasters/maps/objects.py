@@ -20,16 +20,19 @@ MAX_VALUES = 200_000_000  # objects times bands
 
 @dataclass(frozen=True, eq=False)
 class Objects:
-    ids: np.ndarray  # rising
+    """The ids of a segmentation's objects, and their statistics in the same order."""
+
+    ids: np.ndarray  # ascending
     regions: Regions
 
 
 def tile_side(image: Image) -> int:
-    """It follows from the bands alone, so that results do not depend on the file's blocks or on the machine."""
+    """The tile size in pixels. It depends only on the band count, so results are the same for any file or machine."""
     return next(side for side, bands in ((512, 16), (256, 64), (128, limits.BANDS)) if len(image.used) <= bands)
 
 
 def segments_on(image: Image, segments: Image) -> Image:
+    """The segmentation on the image's grid. One with several bands is refused."""
     if len(segments.used) > 1:
         raise CovermapError(
             f"{segments.name} has {len(segments.used)} bands, and a segmentation has one, of object ids. Choose the "
@@ -39,7 +42,7 @@ def segments_on(image: Image, segments: Image) -> Image:
 
 
 def read_ids(segments: Image, window: Window) -> np.ndarray:
-    """Each pixel's object id, and -1 where it has none."""
+    """Each pixel's object id, or -1 where it has none: (rows, columns) in int32."""
     block = segments.read(window)
     values = np.where(block.valid, block.values[0], 0)
     wrong = (values < 0) | (values > np.float64(MAX_ID) if values.itemsize > 2 else False)
@@ -54,13 +57,14 @@ def read_ids(segments: Image, window: Window) -> np.ndarray:
 
 
 def read_objects(image: Image, segments: Image, window: Window) -> tuple[Block, np.ndarray]:
-    """The pixels that are valid and in an object, and their ids; -1 for the others."""
+    """The image block, valid only inside objects, and each pixel's object id or -1."""
     block, ids = image.read(window), read_ids(segments, window)
     ids[~block.valid] = -1
     return Block(block.values, ids >= 0), ids
 
 
 def require_objects(image: Image, segments: Image | None, count: int) -> None:
+    """Raise `CovermapError` if `count`, the number of objects or pixels found, is 0."""
     if segments is not None and not count:
         raise CovermapError(f"No object of {segments.name} lies on a valid pixel of {image.name}. Do they overlap?")
     require_pixels(image, count)
@@ -76,32 +80,37 @@ def number_ids(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def measure_objects(image: Image, segments: Image, engine: Engine) -> Objects:
+    """The size, shape and band statistics of every object, in one pass over the image."""
+
     def measure(window: Window) -> tuple[np.ndarray, Regions, list[np.ndarray]]:
         block, ids = read_objects(image, segments, window)
         found, labels = number_ids(ids)
         sides = [side.copy() for side in (ids[0], ids[-1], ids[:, 0], ids[:, -1])]
         return found, Regions.from_labels(block.pixels(), labels, window.top, window.left), sides
 
-    side, held = tile_side(image), 0
+    side = tile_side(image)
+    held = 0
     windows = image.grid.window.split(side, side)
-    found, parts, closed = [], [], [np.empty(0, np.int32)]
+    found, parts = [], []
+    closed = [np.empty(0, np.int32)]
     bottoms: dict[int, np.ndarray] = {}
-    previous = np.empty(0)
+    previous_right = np.empty(0)
     for (ids, regions, (top, bottom, left, right)), window in zip(engine.map(measure, windows), windows):
         found.append(ids)
         parts.append(regions)
         held += len(ids) * (len(image.used) + 2)
-        limits.require_at_most(
-            held, MAX_VALUES, "values to hold for the objects", "Use larger objects, or fewer bands."
-        )
+        remedy = "Use larger objects, or fewer bands."
+        limits.require_at_most(held, MAX_VALUES, "values to hold for the objects", remedy)
         # An object that goes on in the next tile has no perimeter there.
         if window.top:
             closed.append(top[top == bottoms[window.left]])
         if window.left:
-            closed.append(left[left == previous])
-        bottoms[window.left], previous = bottom, right
+            closed.append(left[left == previous_right])
+        bottoms[window.left] = bottom
+        previous_right = right
     ids, groups = np.unique(np.concatenate(found), return_inverse=True)
     require_objects(image, segments, len(ids))
-    regions, inner = Regions.joined(parts).grouped(groups), np.concatenate(closed)
+    regions = Regions.joined(parts).grouped(groups)
+    inner = np.concatenate(closed)
     regions.perimeter[:] -= 2 * np.bincount(np.searchsorted(ids, inner[inner >= 0]), minlength=len(ids))
     return Objects(ids, regions)

@@ -27,7 +27,8 @@ def outlines(
 
     Parts that meet only at corners are kept apart, since a ring that touches itself is not valid.
     """
-    count, monitor = len(objects.ids), engine.monitor
+    count = len(objects.ids)
+    monitor = engine.monitor
     limits.require_at_most(count, MAX_POLYGONS, "objects to outline", "Use larger objects, or skip the polygons.")
     with tempfile.TemporaryDirectory(dir=folder) as work:
         ids = Target(Path(work, "ids.tif"), np.int32, -1, ["Object"])
@@ -42,13 +43,13 @@ def outlines(
                 layer.CreateField(ogr.FieldDefn("object", ogr.OFTInteger))
                 band = raster.GetRasterBand(1)
 
-                def go_on(done: float, *_: object) -> bool:
+                def report_progress(done: float, *_: object) -> bool:
                     monitor.show_progress(0.1 + 0.5 * done)
                     return not monitor.is_cancelled()
 
                 store.StartTransaction()
                 try:
-                    gdal.Polygonize(band, band.GetMaskBand(), layer, 0, callback=go_on)
+                    gdal.Polygonize(band, band.GetMaskBand(), layer, 0, callback=report_progress)
                 finally:
                     monitor.check()
                 store.CommitTransaction()

@@ -18,32 +18,32 @@ T = TypeVar("T")
 
 
 def sample_pixels(image: Image, size: int, seed: int, engine: Engine) -> np.ndarray:
-    """(bands, n): about `size` valid pixels or all if they are fewer, the same whatever the file's layout.
+    """A spatially stratified sample, (bands, n), of about `size` valid pixels, or all of them if there are fewer.
 
-    The image is cut into squares, and each gives one pixel at random, so no part of it is missed.
+    The image is divided into squares and each gives one random pixel. The file's block layout has no effect.
     """
     spacing = max(math.isqrt(image.grid.window.size // size), 1)
-    positions, pixels, valid = _one_a_square(image, spacing, seed, engine)
+    positions, pixels, valid = _sample_squares(image, spacing, seed, engine)
     require_pixels(image, valid)
     while spacing > 1 and len(positions) < min(0.7 * size, valid):  # much of the image is nodata
         spacing = max(min(math.isqrt(valid // size), spacing - 1), 1)
-        positions, pixels, _ = _one_a_square(image, spacing, seed, engine)
+        positions, pixels, _ = _sample_squares(image, spacing, seed, engine)
     chosen = np.argsort(splitmix64(positions, seed + 1))[:size] if len(positions) > size else np.arange(len(positions))
     return pixels.take(chosen[np.argsort(positions[chosen])], axis=1)
 
 
-def _one_a_square(image: Image, spacing: int, seed: int, engine: Engine) -> tuple[np.ndarray, np.ndarray, int]:
+def _sample_squares(image: Image, spacing: int, seed: int, engine: Engine) -> tuple[np.ndarray, np.ndarray, int]:
     width = image.grid.columns
 
     def pick(window: Window) -> tuple[np.ndarray, np.ndarray, int]:
         tops = np.arange(window.top // spacing * spacing, window.bottom, spacing)[:, None]
         lefts = np.arange(window.left // spacing * spacing, window.right, spacing)
-        down, across = np.divmod(
-            (splitmix64(tops * width + lefts, seed) % np.uint64(spacing**2)).astype(np.int64), spacing
-        )
+        offsets = splitmix64(tops * width + lefts, seed) % np.uint64(spacing**2)
+        down, across = np.divmod(offsets.astype(np.int64), spacing)
         rows, columns = (tops + down - window.top).ravel(), (lefts + across - window.left).ravel()
         inside = (rows >= 0) & (rows < window.rows) & (columns >= 0) & (columns < window.columns)
-        block, cells = image.read(window), (rows * window.columns + columns)[inside]
+        block = image.read(window)
+        cells = (rows * window.columns + columns)[inside]
         cells = cells[block.valid.take(cells)]
         positions = (cells // window.columns + window.top) * width + cells % window.columns + window.left
         return positions, block.values.reshape(len(block.values), -1).take(cells, axis=1), np.count_nonzero(block.valid)
@@ -53,13 +53,14 @@ def _one_a_square(image: Image, spacing: int, seed: int, engine: Engine) -> tupl
 
 
 class WholeImage(Pixels):
-    """Every pass reads the image again."""
+    """All valid pixels of an image, which is read again in every iteration."""
 
     def __init__(self, image: Image, engine: Engine, sample: np.ndarray, scale: np.ndarray) -> None:
         super().__init__(sample, scale)
         self._image, self._engine = image, engine
 
     def map(self, function: Callable[[np.ndarray], T]) -> Iterable[T]:
+        """Apply `function` to the valid pixels, (bands, n), of each block that has any."""
         image = self._image
 
         def work(window: Window) -> list[T]:

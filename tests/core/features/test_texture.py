@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 from skimage.feature import graycomatrix, graycoprops
 
+from covermap.core.errors import CovermapError
 from covermap.core.features.options import TextureMeasure
 from covermap.core.features.texture import DIRECTIONS, Texture
 from covermap.core.numeric.windows import slide
@@ -66,3 +68,18 @@ def test_blocks_and_threads_change_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(texture_files, "_PIECE", 23)
     texture_files.write_texture(image, tmp_path / "b.tif", Texture(window=7), Engine(QUIET, 3, block_bytes=60_000))
     np.testing.assert_array_equal(read(tmp_path / "a.tif"), read(tmp_path / "b.tif"))
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        *(({"levels": levels}, "from 2 to 256") for levels in (512, 257, 1, 0, -8, 7.5)),
+        *(({"window": window}, "odd, from 3 to 51") for window in (1, 4, 5.5, 53)),
+        *(({"distance": distance}, "do not fit") for distance in (0, 5)),
+        *(({"directions": steps}, "directions") for steps in ((), ((-1, 0),), ((0, 9),))),
+        ({"measures": ()}, "at least one"),
+    ],
+)
+def test_settings_out_of_range_are_refused(setting, cause):
+    with pytest.raises(CovermapError, match=cause):
+        Texture(**setting)

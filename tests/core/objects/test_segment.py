@@ -81,9 +81,8 @@ def test_the_worked_costs(labels, values, colour, compactness, smoothness, cost)
     links = Edges.within(np.array(labels), False).distinct()
     for weights, wanted in (((0, 0), colour), ((1, 1), compactness), ((1, 0), smoothness), ((0.1, 0.5), cost)):
         criterion = Criterion(1, *weights)
-        assert criterion.costs(regions, links, criterion.region_heterogeneity(regions)) == pytest.approx(
-            [wanted], abs=1e-6
-        )
+        own = criterion.heterogeneity(regions.count, regions.perimeter, regions.box, regions.scatter)
+        assert criterion.costs(regions, links, own) == pytest.approx([wanted], abs=1e-6)
 
 
 @given(st.integers(0, 999), st.sampled_from([2, 4, 7]), st.sampled_from([0, 0.1, 0.8]), st.floats(0, 1), st.booleans())
