@@ -1,138 +1,151 @@
-"""Covermap from Python, without QGIS. The functions on arrays need NumPy and SciPy; those on files also need GDAL.
+"""Covermap from Python, without QGIS.
+
+Every algorithm of the toolbox is a function here, named by its id. It takes INPUT or INPUTS first, and the other
+parameters as keywords in lower case, with the same defaults and checks. It returns the toolbox's results.
+
+    api.supervised("image.tif", training="areas.gpkg", class_field="class", output="map.tif")
+
+Choices are enums, such as `api.Rule.MAHALANOBIS`, and tables are lists of rows. These functions need GDAL.
+`train`, `classify` and `memberships` work on arrays and do not; the algorithm 'classify' is `classify_file`.
 
 Progress notes and warnings go to the logger named 'covermap'.
 """
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, Callable
 
 import numpy as np
 
-from .core import limits
-from .core.bands import Bands
-from .core.classify.classifier import Classifier
-from .core.classify.classifier import memberships as _memberships
-from .core.classify.decision_rules import build_rule
-from .core.classify.options import Overlap, Priors, Rule, RuleOptions
-from .core.errors import CovermapError, listed
-from .core.legend import Legend, as_code
-from .core.moments import by_group
-from .core.monitor import Monitor
-from .core.numeric.arrays import chunk_length, chunks
-from .core.signatures import Signature, Signatures
+from .core.errors import CovermapError
+from .core.signatures import Signatures
+from .workflows.classify import arrays
+from .workflows.definitions import Definition, definitions
+from .workflows.definitions.parameters import Parameter
+from .workflows.definitions.shared.decision_rules import Covariance, Gaps
 
-__all__ = [
-    *("CovermapError", "Overlap", "Priors", "Rule", "Signatures"),
-    *("classify", "classify_file", "memberships", "train", "train_from_files"),
-]
-_RANGES = {"reject_probability": 1, "max_distance": limits.HUGE, "max_angle": 180, "box_deviations": limits.HUGE}
+__all__ = ["CovermapError", "Signatures", "classify", "classify_file", "memberships", "train", "train_from_files"]
+_EXECUTION = {
+    "executor": "Any `concurrent.futures` executor to run the blocks on, such as a Dask client's. Unset: threads.",
+    "workers": "How many blocks to work on at once.",
+}
 
 
 def train(
-    image: np.ndarray, labels: np.ndarray, names: Mapping[int, str] | None = None, unlabelled: int = 0
+    image: np.ndarray,
+    labels: np.ndarray,
+    names: Mapping[int, str] | None = None,
+    unlabelled: int = 0,
+    zero_is_fill: bool = True,
 ) -> Signatures:
-    """Signatures from an image, (bands, ...), and its pixels' class codes, (...). NaN or masked ones are left out."""
-    pixels, valid = _pixels(image)
-    if np.shape(labels) != np.shape(image)[1:]:
-        raise CovermapError(f"The labels have shape {np.shape(labels)}, and the image's pixels {np.shape(image)[1:]}.")
-    codes = np.ma.filled(labels, unlabelled).ravel()
-    labelled = valid & (codes != unlabelled)
-    if not labelled.any() or any(as_code(code) is None for code in np.unique(codes[labelled])):
-        raise CovermapError("The labels must be whole numbers from 0 to 65533, with at least one on a valid pixel.")
-    groups = by_group(pixels[:, labelled], codes[labelled].astype(np.int64))
-    legend = Legend.from_names({code: (names or {}).get(code, str(code)) for code in groups})
-    return Signatures(
-        legend, Bands.unnamed(len(pixels)), tuple(Signature(code, "", each) for code, each in groups.items())
-    )
+    """Signatures from an image, (bands, ...), and its pixels' class codes, (...). Nodata is left out."""
+    return arrays.train(image, labels, names or {}, unlabelled, zero_is_fill)
 
 
 def classify(image: np.ndarray, signatures: Signatures, **options: Any) -> np.ndarray:
-    """The class code of each pixel, or the legend's `unclassified` or `nodata`. Options are those of `RuleOptions`."""
-    (pixels, valid), classifier = _pixels(image, signatures), _classifier(signatures, options)
-    codes = np.full(valid.shape, signatures.legend.nodata, signatures.legend.values.dtype)
-    codes[valid] = signatures.legend.values[classifier.predict(pixels if valid.all() else pixels[:, valid])]
-    return codes.reshape(np.shape(image)[1:])
+    """Each pixel's class code, or the legend's `unclassified` or `nodata`, for an image (bands, ...).
+
+    The options are those of the decision rule in `classify_file`, and `zero_is_fill`.
+    """
+    return arrays.classify(image, signatures, _rule_values(options))
 
 
 def memberships(image: np.ndarray, signatures: Signatures, **options: Any) -> np.ndarray:
-    """(classes, ...): each pixel's share in each class, in order of code; NaN where the pixel is not valid."""
-    (pixels, valid), classifier = _pixels(image, signatures), _classifier(signatures, options)
-    shares, places = np.full((len(signatures.legend), len(valid)), np.nan), np.flatnonzero(valid)
-    for span in chunks(len(places), chunk_length(len(shares))):
-        shares[:, places[span]] = _memberships(classifier.decision_function(pixels[:, places[span]]))
-    return shares.reshape(len(shares), *np.shape(image)[1:])
+    """(classes, ...): each pixel's membership in each class, in order of code; NaN for nodata."""
+    return arrays.class_memberships(image, signatures, _rule_values(options))
 
 
 def train_from_files(
     image: str | Path, training: str | Path, class_field: str, name_field: str | None = None, layer: str | None = None
 ) -> Signatures:
-    """Signatures from a raster file and a file of polygons or points in any CRS."""
-    from .rasters.blocks.engine import Engine
-    from .rasters.image import Image
-    from .rasters.training import FeatureTraining
-    from .rasters.vectors.feature_files import read_features
-    from .workflows.train.extraction import extract_signatures
-
-    opened, engine = Image.open(image), Engine()
-    features = read_features(str(training), layer, opened.grid, class_field, name_field)
-    return extract_signatures(opened, FeatureTraining(features, opened.grid, engine.monitor), engine)
+    """The signatures that `signatures` would save, from a raster file and a file of polygons or points."""
+    source = f"{training}|layername={layer}" if layer else training
+    given = {"INPUT": image, "TRAINING": source, "CLASS_FIELD": class_field, "NAME_FIELD": name_field}
+    with TemporaryDirectory() as folder:
+        return Signatures.load(_run("signatures", {**given, "OUTPUT": Path(folder, "signatures.json")})["OUTPUT"])
 
 
 def classify_file(
     image: str | Path,
-    signatures: Signatures,
+    signatures: Signatures | str | Path,
     output: str | Path,
     executor: Executor | None = None,
     workers: int | None = None,
     **options: Any,
-) -> None:
-    """Write a class map, in memory that does not grow with the image.
+) -> dict[str, Any]:
+    """Write a class map from signatures or a file of them. The options are those of the algorithm 'classify'.
 
     Blocks run on threads, or on `executor`, such as a Dask client's `get_executor()`. `workers` is how many at once.
     """
+    given = {"INPUT": image, "SIGNATURES": signatures, "OUTPUT": output}
+    return _run("classify", {**_rule_values(options), **given}, executor, workers)
+
+
+def _rule_values(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options by their names in the toolbox. Three of them also have a short form that is True or False."""
+    given = {name.upper(): value for name, value in options.items()}
+    if given.pop("POOLED", False):
+        given["COVARIANCE"] = Covariance.POOLED
+    if given.pop("FILL_GAPS", False):
+        given["GAPS"] = Gaps.MAXIMUM_LIKELIHOOD
+    if "SHRINK" in given:
+        given["SHRINKAGE"] = given.pop("SHRINK")
+    return given
+
+
+def _run(
+    name: str, given: Mapping[str, Any], executor: Executor | None = None, workers: int | None = None
+) -> dict[str, Any]:
     from .rasters.blocks.engine import Engine
-    from .rasters.image import Image
-    from .rasters.staging import Staging
-    from .workflows.classify.mapping import MapOutputs, classify_image, require_choice
-    from .workflows.train.extraction import match_signatures
+    from .workflows.running.job import run
 
     engine = Engine(executor=executor)
-    opened, signatures = match_signatures(Image.open(image), signatures, engine.monitor)
-    classifier = _classifier(signatures, options)
-    require_choice(classifier)
-    with Staging() as staging:
-        staging.protect(opened.files)
-        classify_image(
-            opened, classifier, MapOutputs(staging.stage(output)), replace(engine, workers=workers or engine.workers)
+    return run(name, given, replace(engine, workers=workers or engine.workers), spell=str.lower).results
+
+
+def _function(definition: Definition) -> Callable[..., dict[str, Any]]:
+    """The library's function for an algorithm, with the signature and the docstring that `help` shows."""
+    first, *others = definition.parameters
+
+    def function(
+        *arguments: Any, executor: Executor | None = None, workers: int | None = None, **keywords: Any
+    ) -> dict[str, Any]:
+        given = {name.upper(): value for name, value in keywords.items()}
+        if len(arguments) + (first.name in given) > 1:
+            raise CovermapError(f"Only '{first.name.lower()}' may be given by position. Give the rest as keywords.")
+        return _run(definition.id, {**dict(zip([first.name], arguments)), **given}, executor, workers)
+
+    def argument(parameter: Parameter) -> inspect.Parameter:
+        is_required = parameter.default is None and not parameter.optional
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD if parameter is first else inspect.Parameter.KEYWORD_ONLY
+        return inspect.Parameter(
+            parameter.name.lower(), kind, default=inspect.Parameter.empty if is_required else parameter.default
         )
 
-
-def _classifier(signatures: Signatures, options: Mapping[str, Any]) -> Classifier:
-    known = [field.name for field in fields(RuleOptions)]
-    if unknown := [name for name in options if name not in known]:
-        raise CovermapError(f"There is no option '{unknown[0]}'. The options are: {listed(known, 20)}.")
-    for name, most in _RANGES.items():
-        if options.get(name) is not None and not 0 <= options[name] < most:
-            raise CovermapError(f"'{name}' must be 0 or more and below {most:g}, not {options[name]!r}.")
-    if options.get("prior_table") and options.get("priors") is not Priors.TABLE:
-        raise CovermapError("There is a 'prior_table', so set priors=Priors.TABLE to use it.")
-    for name, kind in (("rule", Rule), ("priors", Priors), ("overlap", Overlap)):
-        if name in options and not isinstance(options[name], kind):
-            raise CovermapError(f"'{name}' must be one of {listed(kind)}, not {options[name]!r}.")
-    return build_rule(signatures, RuleOptions(**options), Monitor())
+    execution = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in _EXECUTION]
+    meanings = {each.name.lower(): f"{each.label}. {each.help}" for each in definition.parameters} | _EXECUTION
+    function.__signature__ = inspect.Signature([*map(argument, [first, *others]), *execution])  # type: ignore[attr-defined]
+    function.__doc__ = "\n\n".join([*definition.help, "\n".join(f"{name}: {text}" for name, text in meanings.items())])
+    function.__name__ = function.__qualname__ = definition.id
+    return function
 
 
-def _pixels(image: np.ndarray, signatures: Signatures | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """(bands, n), and which pixels are valid."""
-    values = np.asarray(np.ma.getdata(image))
-    if values.ndim < 2 or (signatures is not None and len(values) != len(signatures.bands)):
-        bands = f"{len(signatures.bands)} bands" if signatures else "bands"
-        raise CovermapError(f"The image has shape {values.shape}; its first axis must be the {bands}.")
-    pixels = values.reshape(len(values), -1)
-    sound = np.isfinite(pixels) if pixels.itemsize < 4 else (pixels > -limits.HUGE) & (pixels < limits.HUGE)
-    return pixels, (sound & ~np.ma.getmaskarray(image).reshape(pixels.shape)).all(axis=0)
+def _offer_algorithms() -> None:
+    """Give this module a function for each algorithm, and the enums of their choices."""
+    offered: dict[str, Any] = {}
+    for definition in definitions().values():
+        if definition.id != "classify":
+            offered[definition.id] = _function(definition)
+        for parameter in definition.parameters:
+            offered.update({type(option).__name__: type(option) for option in parameter.options})
+    globals().update(offered)
+    __all__.extend(offered)
+
+
+_offer_algorithms()

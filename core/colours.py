@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import colorsys
+import functools
+import json
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 # The first pattern that matches wins, so "forested wetland" is a wetland and "cleared forest" is cleared.
 _NATURAL = (
@@ -29,6 +32,7 @@ _GOLDEN = 0.6180339887
 
 
 def to_rgb(colour: str) -> tuple[int, int, int]:
+    """Red, green and blue, from 0 to 255, of '#rrggbb'."""
     return int(colour[1:3], 16), int(colour[3:5], 16), int(colour[5:7], 16)
 
 
@@ -38,7 +42,29 @@ def to_hex(rgb: Iterable[float]) -> str:
 
 
 def is_colour(text: object) -> bool:
+    """Whether it is a colour written as '#rrggbb'."""
     return isinstance(text, str) and re.fullmatch(r"#[0-9a-fA-F]{6}", text) is not None
+
+
+def parse_colour(text: str) -> str | None:
+    """The colour as '#rrggbb'; None if the text is no colour.
+
+    It may be written as #1f7a35, 1f7a35, #1a3, #ff1f7a35 (opacity first), 31 122 53, rgb(31, 122, 53) or darkgreen.
+    """
+    text = text.strip().casefold()
+    if channels := re.fullmatch(r"(?:rgb)?\(?(\d{1,3})[ ,;:]+(\d{1,3})[ ,;:]+(\d{1,3})\)?", text):
+        return to_hex(map(int, channels.groups()))
+    if digits := re.fullmatch(r"#?(?:[0-9a-f]{2})?([0-9a-f]{6})", text):
+        return f"#{digits[1]}"
+    if digits := re.fullmatch(r"#?([0-9a-f]{3})", text):
+        return "#" + "".join(2 * digit for digit in digits[1])
+    return _named_colours().get(text.replace(" ", ""))
+
+
+@functools.cache
+def _named_colours() -> dict[str, str]:
+    """The colour keywords of SVG and CSS."""
+    return json.loads(Path(__file__).with_name("colour_names.json").read_bytes())
 
 
 def spread_colour(index: int) -> str:
@@ -57,6 +83,7 @@ def _shade(colour: str, repeat: int) -> str:
 
 
 def colours_for(names: Sequence[str]) -> list[str]:
+    """A colour for each class name: a natural one where the name suggests it."""
     colours = []
     used: dict[str | None, int] = {}
     for name in names:

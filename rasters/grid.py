@@ -8,6 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from osgeo import gdal, osr
 
+from ..core.errors import CovermapError
+from .gdal_calls import checked
+
 TILE = 256  # the side of the tiles of every raster written
 
 
@@ -126,6 +129,23 @@ class Grid:
         if self.window != other.window or not self.same_crs(other):
             return False
         return np.allclose(other.to_pixel(*self.to_map(*self._corners)), self._corners, rtol=0, atol=1e-3)
+
+    def overlaps(self, other: Grid) -> bool:
+        """Whether the extents meet in either CRS. An extent of the whole globe may not survive the way across."""
+        return self._reaches(other) or other._reaches(self)
+
+    def _reaches(self, other: Grid) -> bool:
+        west, south, east, north = self.bounds
+        if not self.same_crs(other):
+            try:
+                with checked(""):
+                    transformation = osr.CoordinateTransformation(*map(spatial_reference, (self.crs, other.crs)))
+                    west, south, east, north = transformation.TransformBounds(west, south, east, north, 21)
+            except CovermapError:
+                return False
+        left, bottom, right, top = other.bounds
+        crosses_180 = west > east
+        return (crosses_180 or (west <= right and east >= left)) and south <= top and north >= bottom
 
     def georeference(self, dataset: gdal.Dataset) -> None:
         dataset.SetGeoTransform(self.transform)

@@ -13,6 +13,7 @@ from osgeo import gdal
 from ..core import limits
 from ..core.bands import Bands
 from ..core.errors import CovermapError, listed
+from ..core.validity import is_fill, is_measured, may_have_fill
 from .gdal_calls import checked, files_behind, gdal_type, numpy_type, open_raster, read_array
 from .grid import Grid, Window
 from .vectors.shapes import Area
@@ -103,7 +104,7 @@ class Image:
         limits.require_at_most(
             len(bands), limits.BANDS, f"bands in {path}", "Pick the useful ones with GDAL's Translate."
         )
-        fill = fill and len(bands) > 1 and not alphas and not any(band.nodata for band in bands)
+        fill = fill and may_have_fill(len(bands), bool(alphas) or any(band.nodata for band in bands))
         files = tuple(files_behind(dataset))
         return cls(str(path), grid, grid, _block_shape(dataset), files, bands, bands, max(alphas, default=0), fill)
 
@@ -161,8 +162,8 @@ class Image:
         for plane, band in zip(values, self.used):
             for low, high in band.nodata:
                 valid &= plane != low if low == high else ~((plane >= low) & (plane <= high))
-        if values.dtype.kind == "f" and not -limits.HUGE < values.min() <= values.max() < limits.HUGE:
-            valid &= (np.abs(values) < limits.HUGE).all(axis=0)
+        if values.dtype.kind == "f":
+            valid &= is_measured(values)
         if self.exclude is not None:
             excluded = self.exclude.read(window)
             valid &= ~(excluded.valid & (excluded.values[0] != 0))
@@ -174,7 +175,7 @@ class Image:
         return Block(values, valid, fill)
 
     def _drop_fill(self, window: Window, values: np.ndarray, valid: np.ndarray) -> np.ndarray:
-        fill = valid & (values == 0).all(axis=0)
+        fill = valid & is_fill(values)
         for band in self.all_bands:
             if band not in self.used and fill.any():
                 fill &= self._stored(window, [band], valid.copy())[0] == 0

@@ -20,8 +20,6 @@ from .grid import Grid, Window
 from .image import Band, Image
 from .writer import Target
 
-RESAMPLINGS = {"Nearest neighbour": "near", "Bilinear": "bilinear", "Cubic": "cubic", "Average": "average"}
-
 
 def stack_images(
     images: Sequence[Image], output: Path, engine: Engine, resampling: str = "near", home: Path | None = None

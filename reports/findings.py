@@ -210,7 +210,7 @@ def _modes(evaluation: Evaluation) -> Iterator[Finding]:
     min_pixels = 2 * PIXELS_PER_BAND * len(evaluation.shared.bands)
     text = (
         "More than one peak in a band: {}. Split into subclasses when classifying, with a subclass field or by "
-        f"setting 'Most subclasses to find in a class' to {max_modes}"
+        f"setting 'Maximum subclasses to find in a class' to {max_modes}"
     )
     small = any(check.pixels < min_pixels for check in _failing(evaluation, "modes").values())
     text += f", which takes {min_pixels:,} pixels per class or more." if small else "."

@@ -12,7 +12,7 @@ PACKAGES = ("algorithms", "core", "gui", "rasters", "reports", "workflows")
 SHIPPED = (
     *("LICENSE", "README.md", "metadata.txt", "__init__.py", "api.py", "plugin.py"),
     *(f"{package}/**/*.py" for package in PACKAGES),
-    *("reports/templates/*", "icons/*", "models/*", "docs/*.md", "docs/images/*"),
+    *("core/*.json", "reports/templates/*", "icons/*", "models/*", "docs/*.md", "docs/images/*"),
 )
 
 

@@ -33,22 +33,22 @@ def lines() -> Iterator[str]:
     headless.start()
     from qgis.core import QgsApplication
 
-    from covermap.plugin import ALGORITHMS
+    from covermap.workflows.definitions import definitions
 
     yield "# Algorithm reference\n"
     yield "`make docs` writes this page from the algorithms' help. In scripts, give a choice by its number and a table"
     yield "as one flat list, row after row. A parameter that several algorithms share is described at its first use.\n"
-    yield " · ".join(f"[{kind.ID}](#{kind.ID})" for kind in ALGORITHMS)
+    yield " · ".join(f"[{definition.id}](#{definition.id})" for definition in definitions().values())
     described: dict[str, str] = {}
-    for kind in ALGORITHMS:
-        algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"covermap:{kind.ID}")
-        yield f"\n## {kind.ID}\n\n**{kind.TITLE}**, under {kind.GROUP.value}.\n"
-        yield from (paragraph + "\n" for paragraph in algorithm.help_paragraphs())
+    for definition in definitions().values():
+        algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"covermap:{definition.id}")
+        yield f"\n## {definition.id}\n\n**{definition.title}**, under {definition.group.value}.\n"
+        yield from (paragraph + "\n" for paragraph in definition.help)
         yield "| Parameter | Takes | Default | Meaning |\n|---|---|---|---|"
         shared: dict[str, list[str]] = {}
         for parameter in algorithm.parameterDefinitions():
-            first = described.setdefault(_row(parameter), kind.ID)
-            if first == kind.ID or parameter.name() in ("INPUT", "OUTPUT"):
+            first = described.setdefault(_row(parameter), definition.id)
+            if first == definition.id or parameter.name() in ("INPUT", "OUTPUT"):
                 yield _row(parameter)
             else:
                 shared.setdefault(first, []).append(f"`{parameter.name()}`")

@@ -14,10 +14,9 @@ LAYERS = {
     "reports": {"reports", "core", "numpy", "jinja2"},
     "rasters": {"rasters", "core", "numpy", "scipy", "osgeo", "distributed"},
     "workflows": {"workflows", "reports", "rasters", "core", "numpy"},
-    "algorithms": {"algorithms", "workflows", "rasters", "core", "qgis", "processing"},
+    "algorithms": {"algorithms", "workflows", "rasters", "core", "numpy", "qgis", "processing"},
     "gui": {"gui", "algorithms", "workflows", "reports", "rasters", "core", "numpy", "qgis", "processing"},
 }
-LAYERS["algorithms"] |= {"numpy", "reports"}
 
 
 def modules(layer):

@@ -37,11 +37,6 @@ class Classifier(ABC):
             labels[span] = argmax(self.decision_function(pixels[:, span]))
         return labels
 
-    @property
-    def index_type(self) -> type:
-        """The type of the indices that `predict` returns."""
-        return self.legend.index_type
-
 
 def memberships(scores: np.ndarray, dtype: type | None = None) -> np.ndarray:
     """The softmax of `scores` (classes, n), which sums to 1 at each pixel.

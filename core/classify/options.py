@@ -22,7 +22,7 @@ class Priors(Enum):
 
 
 class Overlap(Enum):
-    LIKELIEST = "The likeliest box"
+    LIKELIEST = "The most likely box"
     FIRST = "The first box"
     UNCLASSIFIED = "Unclassified"
 

@@ -45,7 +45,7 @@ class AreaScores:
     """How well each training area fits its class. The arrays and `verdicts` have an entry for each area."""
 
     fit: np.ndarray  # the share of an area's pixels that are likeliest in its own class; NaN if none was sampled
-    other: np.ndarray  # the likeliest other class, or -1
+    other: np.ndarray  # the most likely other class, or -1
     other_fit: np.ndarray
     verdicts: list[Verdict]
     suspects: list[int]  # areas, the worst first

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -59,6 +60,19 @@ def pixels_at(grid: Grid, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.
     cells = np.floor(grid.to_pixel(x, y))
     on_grid = (cells >= 0).all(axis=0) & (cells[0] < grid.rows) & (cells[1] < grid.columns)
     return cells[:, on_grid].astype(np.int64), on_grid
+
+
+def point_wkb(x: float, y: float) -> bytes:
+    """A point as WKB."""
+    return struct.pack("<BIdd", 1, ogr.wkbPoint, x, y)
+
+
+def coordinates_of_points(wkb: bytes) -> list[tuple[float, float]] | None:
+    """The x and y of a point or of each part of a multipoint; None for any other kind of geometry."""
+    if not wkb:
+        return []
+    geometry = ogr.CreateGeometryFromWkb(wkb)
+    return None if geometry.GetDimension() else [part.GetPoint_2D() for part in _parts(geometry)]
 
 
 def _burn(near: Sequence[Shape], grid: Grid, window: Window) -> np.ndarray:

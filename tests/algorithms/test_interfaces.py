@@ -1,6 +1,7 @@
 """Every algorithm as a model step, in batch mode and on a cluster; and the ready-made models."""
 
 import functools
+import inspect
 import sys
 from pathlib import Path
 
@@ -18,46 +19,19 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtTest import QTest
 
 from covermap import api
-from covermap.algorithms.settings import SCHEDULER
-from covermap.plugin import ALGORITHMS
-from qgis_support import TEMPORARY, Log, memory_layer, records, refusal, run, stripe_fields
-from support import legend_of, point, read, real_set, stripes, write_raster
+from covermap.algorithms.layers.vector_layers import plain
+from covermap.algorithms.toolbox.settings import SCHEDULER
+from covermap.workflows.definitions import definitions
+from qgis_support import TEMPORARY, Log, records, refusal, run
+from required_inputs import required_inputs
+from support import legend_of, read, real_set, stripes, write_raster
 
-IDS = [kind.ID for kind in ALGORITHMS]
+IDS = list(definitions())
 
 
 @pytest.fixture(scope="module")
 def least(tmp_path_factory):
-    """The fewest inputs that each algorithm runs with."""
-    folder = tmp_path_factory.mktemp("inputs")
-
-    def saved(layer, name):
-        return processing.run("native:savefeatures", {"INPUT": layer, "OUTPUT": str(folder / name)})["OUTPUT"]
-
-    values, truth = stripes(4)
-    image = {"INPUT": write_raster(folder / "image.tif", values, names=["blue", "green", "red", "nir"])}
-    trained = image | {"TRAINING": saved(stripe_fields(), "training.gpkg"), "CLASS_FIELD": "class"}
-    mapped = {"INPUT": write_raster(folder / "map.tif", truth.astype(np.uint8))}
-    points = memory_layer(
-        [(point(row, 5 + 20 * i), i + 1) for row in (1, 2) for i in range(3)], "reference:integer", "Point"
-    )
-    signatures = {"SIGNATURES": run("signatures", **trained)["OUTPUT"]}
-    other = write_raster(folder / "other.tif", truth[:, ::-1].astype(np.uint8))
-    return {
-        **dict.fromkeys(["indices", "pca", "texture", "kmeans", "isodata", "fuzzycmeans", "segment"], image),
-        **dict.fromkeys(["signatures", "evaluate", "supervised", "neuralnetwork", "machinelearning"], trained),
-        **dict.fromkeys(["anderson", "cleanup", "sample", "areas"], mapped),
-        "stack": {"INPUTS": [image["INPUT"], other]},
-        "editsignatures": signatures,
-        "classify": image | signatures,
-        "rules": image | {"RULES": ["bright", "nir > 1200"]},
-        "fuse": {"INPUTS": [mapped["INPUT"], other]},
-        "labelclusters": trained | mapped,
-        "classifyobjects": trained | {"SEGMENTS": run("segment", **image)["OUTPUT"]},
-        "recode": mapped | {"TABLE": [1, 7, "seven"]},
-        "assess": mapped | {"REFERENCE": saved(points, "points.gpkg")},
-        "compare": mapped | {"OTHER": other},
-    }
+    return required_inputs(tmp_path_factory.mktemp("inputs"))
 
 
 @functools.cache  # its parameters live only as long as it does
@@ -81,6 +55,34 @@ def content(output):
 def from_console(name, inputs):
     result = run(name, **inputs, **dict.fromkeys(usual_outputs(name), TEMPORARY))
     return {output: content(result[output]) for output in usual_outputs(name)}
+
+
+def library_function(name):
+    return api.classify_file if name == "classify" else getattr(api, name)
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_the_library_gives_the_toolboxs_results(name, least, tmp_path):
+    definitions = [algorithm(name).parameterDefinition(output) for output in usual_outputs(name)]
+    paths = {each.name(): str(tmp_path / f"{each.name()}.{each.defaultFileExtension()}") for each in definitions}
+    (_, first), *others = least[name].items()
+    result = library_function(name)(first, **{key.lower(): value for key, value in [*others, *paths.items()]})
+    assert {output: content(result[output]) for output in paths} == from_console(name, least[name])
+
+
+@pytest.mark.parametrize("name", sorted(set(IDS) - {"classify"}))
+def test_the_library_has_the_toolboxs_defaults(name):
+    arguments = inspect.signature(library_function(name)).parameters
+    for parameter in algorithm(name).parameterDefinitions():
+        default, expected = arguments[parameter.name().lower()].default, plain(parameter.defaultValue())
+        if parameter.type() == "enum" and expected is not None:
+            chosen = [member.value for member in (default if parameter.allowMultiple() else [default])]
+            assert chosen == [parameter.options()[index] for index in np.atleast_1d(expected)]
+        elif expected is None:
+            is_optional = parameter.flags() & parameter.Flag.FlagOptional
+            assert default is (None if is_optional else inspect.Parameter.empty)
+        else:
+            assert default == expected
 
 
 @pytest.mark.parametrize("name", IDS)

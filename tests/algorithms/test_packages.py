@@ -14,8 +14,7 @@ import package
 import pytest
 import reference
 
-from covermap import api
-from support import read, stripes
+from support import read
 
 PAGES = [headless.ROOT / "README.md", *sorted((headless.ROOT / "docs").glob("*.md"))]
 
@@ -53,6 +52,7 @@ def test_the_zip_meets_the_repositorys_rules_and_classifies_in_a_clean_profile(d
         assert {name.split("/")[0] for name in names} == {"covermap"} and "covermap/LICENSE" in names
         assert {name.rpartition(".")[2] for name in names} <= {
             "py",
+            "json",
             "txt",
             "md",
             "svg",
@@ -129,18 +129,3 @@ def test_links_in_the_docs_lead_somewhere():
 
 def test_the_algorithm_reference_is_current():
     assert reference.PAGE.read_text(encoding="utf-8") == reference.text(), "run `make docs`"
-
-
-def test_the_api_on_arrays_leaves_out_nan_and_masked_pixels():
-    values, truth = stripes()
-    image = np.ma.masked_array(values.astype(np.float32))
-    image[0, 0, 0], image[1, 0, 1] = np.nan, np.ma.masked
-    signatures, expected = api.train(image, truth), truth.copy()
-    expected[0, :2] = 255
-    assert signatures.counts.tolist() == [598, 600, 600]
-    assert np.array_equal(api.classify(image, signatures, rule=api.Rule.MINIMUM_DISTANCE), expected)
-    assert np.array_equal(api.memberships(image, signatures)[:, 1:].argmax(axis=0) + 1, truth[1:])
-    with pytest.raises(api.CovermapError, match="first axis must be the 3 bands"):
-        api.classify(values.T, signatures)
-    with pytest.raises(api.CovermapError, match="Rule"):
-        api.classify(values, signatures, rule="nearest")

@@ -1,15 +1,18 @@
 """What holds for every algorithm, and for the layout."""
 
+import subprocess
+import sys
+
 import headless
 import pytest
 from qgis.core import QgsApplication, QgsProcessingParameterDefinition
 
-from covermap.plugin import ALGORITHMS
+from covermap.workflows.definitions import definitions
 
 
-@pytest.mark.parametrize("kind", ALGORITHMS, ids=lambda kind: kind.ID)
-def test_every_algorithm_has_help_an_icon_and_a_short_dialog(kind):
-    algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"covermap:{kind.ID}")
+@pytest.mark.parametrize("name", definitions())
+def test_every_algorithm_has_help_an_icon_and_a_short_dialog(name):
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"covermap:{name}")
     assert len(algorithm.shortHelpString()) > 80
     assert not algorithm.icon().pixmap(16, 16).isNull()
     parameters = algorithm.parameterDefinitions()
@@ -24,3 +27,11 @@ def test_the_plugin_unloads_and_loads_again():
     assert registry.algorithmById("covermap:supervised") is None
     plugin.initGui()
     assert registry.algorithmById("covermap:supervised") is not None
+
+
+def test_loading_the_plugin_imports_definitions_and_no_workflow():
+    script = "import sys, headless; headless.start(); print(*sys.modules); headless.leave()"
+    done = subprocess.run([sys.executable, "-c", script], cwd=headless.ROOT / "scripts", capture_output=True, text=True)
+    loaded = [name for name in done.stdout.split() if name.startswith(("covermap.workflows.", "covermap.rasters"))]
+    assert loaded and [name for name in loaded if ".definitions" not in name] == []
+    assert not {"scipy", "jinja2", "sklearn"} & set(done.stdout.split())

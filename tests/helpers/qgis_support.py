@@ -63,7 +63,7 @@ def memory_layer(rows, fields="class:integer", kind="Polygon", crs="EPSG:32633")
 
 def records(layer):
     """The features of a layer or file as dicts, with None for NULL."""
-    from covermap.algorithms.layers import plain
+    from covermap.algorithms.layers.vector_layers import plain
 
     layer = QgsVectorLayer(str(layer)) if isinstance(layer, (str, Path)) else layer
     return [dict(zip(layer.fields().names(), map(plain, feature.attributes()))) for feature in layer.getFeatures()]

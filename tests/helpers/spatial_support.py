@@ -3,7 +3,8 @@
 import numpy as np
 from qgis.core import QgsFeatureRequest, QgsVectorLayer
 
-from covermap.algorithms.layers import image_of, wkb_of
+from covermap.algorithms.layers.vector_layers import wkb_of
+from covermap.rasters.image import Image
 from covermap.rasters.vectors.shapes import Shape
 from support import read, real_set, shared
 
@@ -17,11 +18,10 @@ def indian_pines():
 
 def held_out(name):
     """Two folds of a real set, each with every other polygon of each class: the inputs, and the other labels."""
-    from qgis.core import QgsRasterLayer
 
     inputs = real_set(name)
     layer, field = QgsVectorLayer(inputs["TRAINING"]), inputs["CLASS_FIELD"]
-    grid = image_of(QgsRasterLayer(inputs["INPUT"])).grid
+    grid = Image.open(inputs["INPUT"]).grid
     features = sorted(layer.getFeatures(), key=lambda feature: feature[field])
     for fold in range(2):
         truth = np.zeros(grid.window.shape, int)

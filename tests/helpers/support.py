@@ -5,7 +5,7 @@ from pathlib import Path
 import headless
 import numpy as np
 import pytest
-from osgeo import gdal, gdal_array, osr
+from osgeo import gdal, gdal_array, ogr, osr
 
 from covermap.core.bands import Bands
 from covermap.core.legend import Legend
@@ -126,3 +126,21 @@ def signatures_of(pixels, codes):
     groups = by_group(pixels, np.asarray(codes))
     members = tuple(Signature(code, "", moments) for code, moments in groups.items())
     return Signatures(Legend.from_names({code: str(code) for code in groups}), Bands.unnamed(len(pixels)), members)
+
+
+def write_layer(path, rows, columns, crs="EPSG:32633"):
+    """A vector file from rows of WKT and attributes. `columns` gives each field's type, as in {"class": int}."""
+    from covermap.rasters.vectors.feature_files import write_features
+
+    geometries = [ogr.CreateGeometryFromWkt(row[0]) for row in rows]
+    reference = osr.SpatialReference()
+    reference.SetFromUserInput(crs)
+    features = [(bytes(geometry.ExportToWkb()), row[1:]) for geometry, row in zip(geometries, rows)]
+    write_features(Path(path), columns, features, geometries[0].GetGeometryType(), reference.ExportToWkt())
+    return str(path)
+
+
+def read_layer(path):
+    """A vector file's features as dicts, read by GDAL."""
+    source = ogr.Open(str(path))
+    return [feature.items() for feature in source.GetLayer()]

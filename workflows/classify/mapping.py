@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.classify.applicability import require_choice, require_similar_values
 from ...core.classify.classifier import Classifier, confidence, memberships, runner_up
 from ...core.classify.context import REACH, Context
-from ...core.errors import CovermapError
 from ...core.monitor import Monitor
 from ...core.numeric.arrays import argmax, chunk_length, chunks, look_up
 from ...rasters.blocks.engine import Engine
@@ -19,6 +19,8 @@ from ...rasters.grid import TILE, Window
 from ...rasters.image import Block, Image
 from ...rasters.patches import roughness, sample_patches
 from ...rasters.writer import Target
+from ..definitions.shared.mapping import SpatialContext
+from ..running.job import Job
 
 _CONTEXT_SCORES = 1 << 21  # about how many scores the context holds at once
 
@@ -40,6 +42,21 @@ class MapOutputs:
         if self.runner_up:
             targets["runner_up"] = Target.class_map(self.runner_up, legend)
         return targets
+
+
+class MapMaker:
+    """The last step of every pixel classifier. Make it first, so that a bad output is refused before the training."""
+
+    def __init__(self, job: Job) -> None:
+        soft_outputs = [job.optional_raster_output(name) for name in ("CONFIDENCE", "MEMBERSHIP", "RUNNER_UP")]
+        self._outputs = MapOutputs(job.raster_output(), *soft_outputs)
+        has_context = job.choice("CONTEXT", SpatialContext) is SpatialContext.ON
+        self._context = job.number("CONTEXT_STRENGTH") if has_context else None
+
+    def make(self, image: Image, classifier: Classifier, engine: Engine) -> None:
+        """Write the class map and the soft outputs that were asked for."""
+        require_choice(classifier)
+        classify_image(image, classifier, self._outputs, engine, self._context)
 
 
 def classify_image(
@@ -89,7 +106,7 @@ def _in_context(
     """The labels and scores of the block's valid pixels. Those that the classifier rejects stay unclassified."""
     classes, count = len(classifier.legend), pixels.shape[1]
     if not count:
-        return np.empty(0, classifier.index_type), np.empty((classes, 0), np.float32)
+        return np.empty(0, classifier.legend.index_type), np.empty((classes, 0), np.float32)
     scores = classifier.decision_function(pixels, np.float32).astype(np.float32, copy=False)
     # Even with no threshold set, the spectral angle has no class for a pixel of zeros.
     may_reject = classifier.rejects or not (pixels[0].all() or pixels.any(axis=0).all())
@@ -101,23 +118,10 @@ def _in_context(
     return labels, scores
 
 
-def require_choice(classifier: Classifier) -> None:
-    if len(classifier.legend) == 1 and not classifier.rejects:
-        raise CovermapError(
-            f"There is one class only, {classifier.legend[0]}, so every pixel would get it. Add another class, or set "
-            "a threshold to map this class against everything else."
-        )
-
-
-def require_same_units(image: Image, trained: np.ndarray, monitor: Monitor) -> None:
-    """Refuse an image whose values are of another order than the class means: reflectance against raw numbers."""
+def require_same_units(image: Image, class_means: np.ndarray, monitor: Monitor) -> None:
+    """Refuse an image whose units are plainly not those of the class means, (classes, bands)."""
     middle = Window(image.grid.rows // 2, image.grid.columns // 2, 0, 0).grown(TILE // 4)
     block = replace(image, area=None).read(middle)
-    block = block if block.valid.any() else next(sample_patches(image, monitor))
-    sizes, expected = np.abs(block.pixels().astype(np.float64)).mean(axis=1), np.abs(trained)
-    too_large, too_small = sizes > 50 * expected.max(axis=0), 1000 * sizes < expected.mean(axis=0)
-    if (too_large | (too_small & (sizes > 0))).mean() > 0.5:
-        raise CovermapError(
-            f"The image's values are around {np.median(sizes):.3g} and the training's around "
-            f"{np.median(expected):.3g}, so their units differ. Rescale the image, or train on it."
-        )
+    if not block.valid.any():
+        block = next(sample_patches(image, monitor))
+    require_similar_values(block.pixels(), class_means)

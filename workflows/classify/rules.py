@@ -1,4 +1,4 @@
-"""Applying a table of rules to an image, other rasters and an existing class map."""
+"""Knowledge-based classification: a table of conditions on an image, other rasters and an existing class map."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core.errors import CovermapError
+from ...core.errors import CovermapError, listed
 from ...core.expressions.conditions import Missing
 from ...core.expressions.decision_list import DecisionList
-from ...core.expressions.symbols import EXISTING_MAP, Source
+from ...core.expressions.symbols import EXISTING_MAP, Source, SymbolTable
 from ...core.monitor import Monitor
 from ...core.numeric.arrays import histogram, look_up
 from ...rasters.blocks.engine import Engine, require_pixels
@@ -20,6 +20,24 @@ from ...rasters.grid import Window
 from ...rasters.image import Image
 from ...rasters.maps.class_map import ClassCounts
 from ...rasters.writer import Target
+from ..definitions.classify.rules import Otherwise
+from ..running.job import Job
+
+
+def rules(job: Job) -> None:
+    """Give each pixel the class of the first row whose condition holds."""
+    output, image, layers = job.raster_output(), job.image(), job.rasters("RASTERS")
+    others = [job.open_image(layer) for layer in layers]
+    existing = job.class_map("EXISTING").count_classes(job.engine.part(0, 0.1)) if job.has("EXISTING") else None
+    keep = existing is not None and job.choice("OTHERWISE", Otherwise) is Otherwise.KEEP
+    words = SymbolTable(image.bands, [(layer.name, x.bands) for layer, x in zip(layers, others)], existing is not None)
+    table = DecisionList.from_rows(
+        job.table("RULES"), words, job.table("DEFINITIONS"), existing.legend if existing else None, keep
+    )
+    if table.sources:
+        meanings = (f"{word} is {words.describe(source)}" for word, source in table.sources.items())
+        job.monitor.info(f"In the rules, {listed(meanings, 30)}.")
+    apply_rules(table, [image, *others], existing, keep, output, job.engine.part(0.1, 1))
 
 
 def apply_rules(

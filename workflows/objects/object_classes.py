@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core import limits
 from ...core.bands import Bands
+from ...core.classify.applicability import require_choice
 from ...core.classify.classifier import Classifier, confidence, memberships
 from ...core.classify.decision_rules import build_rule
 from ...core.classify.options import Rule, RuleOptions
@@ -29,7 +30,6 @@ from ...rasters.maps.class_map import ClassCounts
 from ...rasters.maps.objects import MAX_VALUES, Objects, number_ids, read_ids, read_objects, require_objects
 from ...rasters.training import Samples, Training
 from ...rasters.writer import Target
-from ..classify.mapping import require_choice
 
 Voter = Callable[[Block, Window], np.ndarray]  # the legend index of each valid pixel of a block
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import CovermapError
+from ...core.legend import as_number
 from ...core.monitor import Monitor
 from ...core.numeric.grouping import number_marked
 from ...core.objects.regions import Edges, RegionAdjacencyGraph, Regions, patches
@@ -17,9 +19,12 @@ from ...rasters.blocks.engine import Engine
 from ...rasters.blocks.merging import merge_regions, scratch_file
 from ...rasters.grid import Window
 from ...rasters.image import Block, Image
-from ...rasters.maps.objects import read_objects, require_objects, tile_side
+from ...rasters.maps.objects import measure_objects, read_objects, require_objects, segments_on, tile_side
 from ...rasters.patches import patch_moments, roughness, sample_patches
 from ...rasters.writer import Target
+from ..definitions.shared.regions import Neighbours
+from ..running.job import Job
+from .polygons import write_polygons
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,27 @@ class SegmentOptions:
     compactness: float = 0.5
     weights: Sequence[float] = ()  # one a band, or none
     diagonal: bool = False
+
+
+def segment(job: Job) -> None:
+    """Write the objects of a multiresolution segmentation, and on request their polygons."""
+    output, polygons, image = job.raster_output(), job.feature_output("POLYGONS"), job.image()
+    finer = segments_on(image, job.open_image(job.raster("FINER"))) if job.has("FINER") else None
+    numbers = job.optional_number("SCALE"), job.number("SHAPE"), job.number("COMPACTNESS")
+    options = SegmentOptions(*numbers, _read_weights(job), job.choice("NEIGHBOURS", Neighbours) is Neighbours.EIGHT)
+    segment_image(image, output, options, job.engine.part(0, 0.6 if polygons.wanted else 1), finer)
+    if polygons.wanted:
+        segments = Image.open(output)
+        objects = measure_objects(image, segments, job.engine.part(0.6, 0.65))
+        write_polygons(polygons, image, segments, objects, {}, output.parent, job.engine.part(0.65, 1))
+
+
+def _read_weights(job: Job) -> list[float]:
+    words = re.findall(r"[^\s,;]+", job.text("WEIGHTS"))
+    weights = [number for number in map(as_number, words) if number is not None]
+    if len(weights) < len(words):
+        raise CovermapError(f"{job.label('WEIGHTS')} must be numbers with commas between them, such as 1, 0.5, 2.")
+    return weights
 
 
 def segment_image(

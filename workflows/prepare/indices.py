@@ -1,4 +1,4 @@
-"""Writing spectral indices after an image's own bands."""
+"""Spectral indices, written after an image's own bands."""
 
 from __future__ import annotations
 
@@ -8,12 +8,67 @@ from pathlib import Path
 import numpy as np
 
 from ...core import limits
-from ...core.features.indices import Index
+from ...core.errors import CovermapError
+from ...core.features.band_roles import find_roles
+from ...core.features.indices import Index, computable, listed_index, standard_index
+from ...core.features.options import Role, Sensor, SpectralIndex
 from ...core.monitor import Monitor
 from ...rasters.blocks.engine import Engine
 from ...rasters.image import Block, Image
 from ...rasters.patches import sample_patches
 from ...rasters.writer import Target
+from ..running.job import Job
+
+_BRIGHTEST = 2.0  # above any usual reflectance, and below any usual digital number
+
+
+def indices(job: Job) -> None:
+    """Write the indices that are asked for, or else all that the bands allow."""
+    output, image = job.raster_output(), job.image()
+    scale, offset = job.number("SCALE"), job.number("OFFSET")
+    indices = _read_indices(job, image.select([band.number for band in image.all_bands]), scale, offset)
+    for index in indices:
+        bands = image.select([index.first, index.second]).bands
+        job.monitor.info(f"{index.name} is from {bands.describe(0)} and {bands.describe(1)}.")
+    write_indices(image, indices, output, job.engine, job.flag("APPEND"), scale, offset)
+
+
+def _read_indices(job: Job, image: Image, scale: float, offset: float) -> list[Index]:
+    roles = find_roles(image.bands, job.choice("SENSOR", Sensor))
+    roles |= {role: [*image.select([job.integer(role.name)]).bands.numbers] for role in Role if job.has(role.name)}
+    asked, rows = [index.name for index in job.choices("INDICES", SpectralIndex)], job.table("DIFFERENCES")
+    names = asked if asked or rows else computable(roles) or ["NDVI"]
+    soil = job.number("SOIL_FACTOR")
+    indices = {name: standard_index(name, roles, image.bands, soil) for name in names}
+    others = [listed_index(row, roles, image.bands) for row in rows]
+    # Without a soil factor or an offset the scale cancels, and the units do not matter.
+    bands = [n for index in (*indices.values(), *others) if index.soil or offset for n in (index.first, index.second)]
+    if bands and not _is_reflectance(job, image.select(bands), scale, offset) and "SAVI" in indices and soil:
+        trouble = (
+            f"SAVI needs reflectance from 0 to 1, and at a scale of {scale:g} the values of {image.name} are above "
+            f"that. Set the {job.label('SCALE')}, such as 0.0001."
+        )
+        if asked:
+            raise CovermapError(trouble)
+        job.monitor.info(f"Leaving out SAVI. {trouble}")
+        del indices["SAVI"]
+    return [*indices.values(), *others]
+
+
+def _is_reflectance(job: Job, image: Image, scale: float, offset: float) -> bool:
+    """Whether the scale and offset bring the values to between 0 and 1. Those that cannot be meant are refused."""
+    bright = bright_value(image, job.monitor)
+    if 0 < bright < _BRIGHTEST and scale < 0.01:
+        raise CovermapError(
+            f"{image.name} already holds reflectance (up to about {bright:.2g}), which would be scaled twice. Set the "
+            f"{job.label('SCALE')} to 1, and the offset to 0 if that has been applied too."
+        )
+    if bright * scale + offset >= _BRIGHTEST and scale == 1 and 0 < abs(offset) < 1:
+        raise CovermapError(
+            f"The offset of {offset:g} is in reflectance, and the values of {image.name} reach {bright:.0f}, so it "
+            f"would do next to nothing. Set the {job.label('SCALE')} too, such as 0.0001."
+        )
+    return bright * scale + offset < _BRIGHTEST
 
 
 def write_indices(

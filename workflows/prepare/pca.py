@@ -7,12 +7,35 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.errors import CovermapError, listed
 from ...core.features.components import Components
+from ...core.features.options import Matrix
 from ...core.moments import Moments, pooled
 from ...rasters.blocks.engine import Engine, require_pixels
 from ...rasters.grid import Window
 from ...rasters.image import Block, Image
 from ...rasters.writer import Target
+from ...reports.components import components_page
+from ..running.job import Job
+
+
+def pca(job: Job) -> None:
+    """Write an image's principal components, and report their variances and loadings."""
+    output, report, image = job.raster_output(), job.reporter(), job.image()
+    kept = job.integer("COMPONENTS") if job.has("COMPONENTS") else len(image.used)
+    if kept > len(image.used):
+        raise CovermapError(
+            f"{job.label('COMPONENTS')} is {kept}, and {len(image.used)} bands give {len(image.used)} at most. "
+            "Lower it or leave it unset."
+        )
+    components = Components.from_moments(image_moments(image, job.engine.part(0, 0.3)), job.choice("MATRIX", Matrix))
+    if job.has("VARIANCE"):
+        kept = min(kept, components.enough_for(job.number("VARIANCE") / 100))
+    shares = components.shares[:kept]
+    each = listed(f"{name} {share:.1%}" for name, share in zip(components.names, shares))
+    job.monitor.info(f"The components kept explain {shares.sum():.2%} of the variance: {each}.")
+    write_components(image, components, kept, output, job.engine.part(0.3, 1))
+    report(lambda: components_page(components, image.bands, kept, image.name), components.to_json(image.bands, kept))
 
 
 def image_moments(image: Image, engine: Engine) -> Moments:

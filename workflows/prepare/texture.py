@@ -1,4 +1,4 @@
-"""Writing texture measures after an image's own bands."""
+"""Texture measures, written after an image's own bands."""
 
 from __future__ import annotations
 
@@ -9,14 +9,25 @@ import numpy as np
 
 from ...core import limits
 from ...core.errors import CovermapError
-from ...core.features.texture import Texture
+from ...core.features.options import Direction, TextureMeasure
+from ...core.features.texture import DIRECTIONS, Texture
 from ...rasters.blocks.engine import Engine
 from ...rasters.blocks.pieces import piecewise
 from ...rasters.image import Block, Image
 from ...rasters.patches import sample_patches
 from ...rasters.writer import Target
+from ..running.job import Job
 
 _PIECE = 256
+
+
+def texture(job: Job) -> None:
+    """Write texture measures of the chosen bands, or of the brightness."""
+    output, measures = job.raster_output(), tuple(dict.fromkeys(job.choices("MEASURES", TextureMeasure)))
+    sizes = job.integer("WINDOW"), job.integer("LEVELS"), job.integer("DISTANCE")
+    wanted = Texture(measures, *sizes, DIRECTIONS[job.choice("DIRECTION", Direction).value])
+    low, high = job.optional_number("MINIMUM"), job.optional_number("MAXIMUM")
+    write_texture(job.image(), output, wanted, job.engine, job.has("BANDS"), job.flag("APPEND"), low, high)
 
 
 def write_texture(

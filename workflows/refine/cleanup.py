@@ -1,7 +1,8 @@
-"""Tidying a class map, file to file."""
+"""Clearing speckle from a class map."""
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -9,15 +10,32 @@ import numpy as np
 from ...core.errors import CovermapError
 from ...core.numeric.arrays import look_up
 from ...core.objects.regions import RegionAdjacencyGraph, patches
-from ...core.refine.cleanup import Sieve, majority
+from ...core.refine.cleanup import Sieve, majority, whole_pixels
 from ...core.refine.options import MAX_MAJORITY_WINDOW
 from ...rasters.blocks.engine import Engine
 from ...rasters.blocks.merging import merge_regions, scratch_file
 from ...rasters.grid import Window
 from ...rasters.maps.class_map import ClassMap
+from ...rasters.pixel_area import PixelArea
 from ...rasters.writer import Target
+from ..definitions.refine.cleanup import Unit
+from ..definitions.shared.regions import Neighbours
+from ..running.job import Job
 
 _TILE = 512
+
+
+def cleanup(job: Job) -> None:
+    """Apply the majority filter, and then the minimum mapping unit."""
+    output, class_map, min_size = job.raster_output(), job.class_map(), job.number("MIN_SIZE")
+    if min_size and job.choice("UNIT", Unit) is Unit.HECTARES:
+        pixel_area = PixelArea.from_grid(class_map.grid)
+        if pixel_area.unit != "ha":
+            raise CovermapError(f"{class_map.image.name} has no CRS, and so no hectares. Give the unit in pixels.")
+        min_size = whole_pixels(min_size / pixel_area.nominal)
+        job.monitor.info(f"The minimum mapping unit is {min_size:,} pixels.")
+    size, diagonal = job.integer("WINDOW"), job.choice("NEIGHBOURS", Neighbours) is Neighbours.EIGHT
+    clean_map(class_map, output, job.engine, size, math.ceil(min_size), diagonal, job.flag("FILL"))
 
 
 def clean_map(
@@ -25,11 +43,11 @@ def clean_map(
     output: Path,
     engine: Engine,
     size: int = 3,
-    least: int = 0,
+    min_size: int = 0,
     diagonal: bool = False,
     fill: bool = False,
 ) -> None:
-    """A majority filter `size` pixels wide, and then no patch of fewer than `least` pixels."""
+    """A majority filter `size` pixels wide, and then no patch of fewer than `min_size` pixels."""
     if size % 2 == 0 or not 1 <= size <= MAX_MAJORITY_WINDOW:
         raise CovermapError(
             f"The window is {size} pixels wide. Make it odd, from 3 to {MAX_MAJORITY_WINDOW}, or 1 for none."
@@ -43,7 +61,7 @@ def clean_map(
         indices = class_counts.read(outer)
         return majority(indices, classes, size, fill)[window.within(outer)] if size > 1 else indices
 
-    if least <= 1:
+    if min_size <= 1:
         windows = engine.windows(image, 24, square=True)
         engine.part(0.1, 1).write(lambda w: ([look_up(values, filtered(w))], 0), windows, image.grid, [target])
         return
@@ -58,5 +76,5 @@ def clean_map(
         return np.where(filtered(window) == classes, values[classes], codes) if has_unclassified else codes
 
     with scratch_file(target) as scratch:
-        merged = merge_regions(image, _TILE, diagonal, start, Sieve(least).merge, scratch, engine.part(0.1, 0.9))
+        merged = merge_regions(image, _TILE, diagonal, start, Sieve(min_size).merge, scratch, engine.part(0.1, 0.9))
         merged.write(values[merged.kinds[merged.regions]], image, target, engine.part(0.9, 1), restore)

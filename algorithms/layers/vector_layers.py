@@ -1,0 +1,161 @@
+"""Reading a vector layer as plain values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import date, datetime
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from qgis.core import (
+    NULL,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCoordinateTransformContext,
+    QgsCsException,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsFeatureSource,
+    QgsFields,
+    QgsGeometry,
+    QgsProcessingFeatureSource,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
+
+from ...core.errors import CovermapError
+from ...core.monitor import Monitor
+from ...rasters.vectors.features import Feature, Features, Fields, Reprojection, require_few_enough
+
+FIELD_TYPES: dict[type, str] = {  # as the address of a memory layer spells them
+    str: "string(0)",
+    int: "integer",
+    np.int64: "long",
+    float: "double(0,0)",
+    bool: "boolean",
+    date: "date",
+    datetime: "datetime",
+}
+
+
+def features_of(
+    source: QgsFeatureSource, layer: QgsVectorLayer | None, context: QgsCoordinateTransformContext, monitor: Monitor
+) -> Features:
+    """A copy of the features of `source`, which is `layer` or a part of it. Any thread may then use the copy."""
+    require_few_enough(source.featureCount(), source.sourceName())
+    if isinstance(source, QgsProcessingFeatureSource):  # invalid polygons too: which pixels they hold is clear enough
+        found = source.getFeatures(QgsFeatureRequest(), QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks)
+    else:
+        found = source.getFeatures()
+    known = dict(
+        zip((field.type() for field in make_fields({name: kind for kind, name in FIELD_TYPES.items()})), FIELD_TYPES)
+    )
+    crs = source.sourceCrs()
+    path = file_of(layer) if layer is not None else ""
+    return Features(
+        source.sourceName(),
+        {field.name(): known.get(field.type(), str) for field in source.fields()},
+        _Rows(list(monitor.each(found))),
+        _ogr_type(int(source.wkbType())),
+        "" if crs.description().startswith("Undefined") else wkt_of(crs),  # a GeoPackage's way of having none
+        path,
+        csv_file=path if _is_whole_csv(source, layer) and Path(path).is_file() else "",
+        reprojection=partial(_reprojection, source.sourceName(), crs, context),
+    )
+
+
+class _Rows:
+    """Features that become plain values as they are read, so that the main thread need not wait for that."""
+
+    def __init__(self, features: list[QgsFeature]) -> None:
+        self._features = features
+
+    def __len__(self) -> int:
+        return len(self._features)
+
+    def __contains__(self, row: object) -> bool:
+        return any(row == own for own in self)
+
+    def __iter__(self) -> Iterator[Feature]:
+        for feature in self._features:
+            yield Feature(feature.id(), wkb_of(feature.geometry()), [plain(value) for value in feature.attributes()])
+
+
+def _ogr_type(wkb_type: int) -> int:
+    """QGIS numbers geometry types as ISO does, and OGR too but for the plain ones with heights."""
+    return wkb_type - 1000 - 2**31 if 1001 <= wkb_type <= 1007 else wkb_type
+
+
+def _is_whole_csv(source: QgsFeatureSource, layer: QgsVectorLayer | None) -> bool:
+    if layer is None or layer.providerType() != "ogr" or layer.storageType() != "CSV":
+        return False
+    return not layer.isModified() and not layer.subsetString() and source.featureCount() == layer.featureCount()
+
+
+def _reprojection(
+    name: str, own: QgsCoordinateReferenceSystem, context: QgsCoordinateTransformContext, _: str, target: str
+) -> Reprojection:
+    """By QGIS, so that the datum transformations chosen in the project are followed."""
+    transform = QgsCoordinateTransform(own, QgsCoordinateReferenceSystem.fromWkt(target), context)
+    if not transform.isValid():
+        raise CovermapError(f"There is no way from the CRS of '{name}' to the raster's. Check both.")
+
+    def reproject(wkb: bytes) -> bytes:
+        geometry = QgsGeometry()
+        geometry.fromWkb(wkb)
+        geometry.convertToStraightSegment()
+        try:
+            geometry.transform(transform)
+        except QgsCsException:
+            return b""
+        return wkb_of(geometry)
+
+    return reproject
+
+
+def plain(value: object) -> object:
+    """An attribute as a Python value, with None for NULL."""
+    if value is None or isinstance(value, (int, float, str)):
+        return value
+    if isinstance(value, (QDate, QDateTime, QTime)):
+        return value.toString(Qt.DateFormat.ISODate) or None
+    if isinstance(value, QByteArray):
+        return bytes(value).hex()
+    return None if isinstance(value, type(NULL)) and value == NULL else value
+
+
+def make_fields(columns: Fields) -> QgsFields:
+    """QGIS's fields. They come from a memory layer, as no constructor of QgsField suits every QGIS."""
+    fields = QgsVectorLayer(
+        "None?" + "&".join(f"field=f{i}:{FIELD_TYPES[kind]}" for i, kind in enumerate(columns.values())), "", "memory"
+    ).fields()
+    named = QgsFields()
+    for name, field in zip(columns, fields):
+        field.setName(name)
+        named.append(field)
+    return named
+
+
+def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
+    """A CRS as WKT; '' if it is not valid."""
+    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if crs.isValid() else ""
+
+
+def wkb_of(geometry: QgsGeometry) -> bytes:
+    """A geometry as WKB; b"" if it is empty."""
+    return b"" if geometry.isEmpty() else bytes(geometry.asWkb())
+
+
+def file_of(layer: QgsVectorLayer) -> str:
+    """The file that a layer is in; '' for a layer of another kind."""
+    return QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path") or ""
+
+
+def table_of(layer: QgsVectorLayer) -> tuple[Path, str]:
+    """The file that a layer is in, and its name there without case; '' for a layer of another kind."""
+    name = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("layerName")
+    if not name and (held := layer.dataProvider().subLayers()):  # a file's name alone means its first layer
+        name = held[0].split(layer.dataProvider().sublayerSeparator())[1]
+    return Path(file_of(layer)).resolve(), (name or "").casefold()

@@ -1,0 +1,92 @@
+"""Training and classifying on arrays, with the same checks as on files. It needs no GDAL."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...core.bands import Bands
+from ...core.classify.applicability import require_choice, require_similar_values
+from ...core.classify.classifier import Classifier, memberships
+from ...core.classify.decision_rules import build_rule
+from ...core.errors import CovermapError
+from ...core.legend import Legend, as_code
+from ...core.moments import by_group
+from ...core.monitor import Monitor
+from ...core.numeric.arrays import chunk_length, chunks
+from ...core.signatures import Signature, Signatures
+from ...core.validity import is_fill, is_measured, may_have_fill
+from ..definitions.shared.decision_rules import rule_parameters
+from ..definitions.shared.images import pixel_selection
+from ..running.values import Values
+from .rule_input import read_rule
+
+_SAMPLE_PIXELS = 20_000  # to judge an image's units by
+
+
+def train(
+    image: np.ndarray, labels: np.ndarray, names: Mapping[int, str], unlabelled: int, zero_is_fill: bool
+) -> Signatures:
+    """Signatures from an image, (bands, ...), and its pixels' class codes, (...)."""
+    pixels, valid = _pixels(image, zero_is_fill)
+    if np.shape(labels) != np.shape(image)[1:]:
+        raise CovermapError(f"The labels have shape {np.shape(labels)}, and the image's pixels {np.shape(image)[1:]}.")
+    codes = np.ma.filled(labels, unlabelled).ravel()
+    labelled = valid & (codes != unlabelled)
+    if not labelled.any() or any(as_code(code) is None for code in np.unique(codes[labelled])):
+        raise CovermapError("The labels must be whole numbers from 0 to 65533, with at least one on a valid pixel.")
+    groups = by_group(pixels[:, labelled], codes[labelled].astype(np.int64))
+    legend = Legend.from_names({code: names.get(code, str(code)) for code in groups})
+    members = tuple(Signature(code, "", moments) for code, moments in groups.items())
+    return Signatures(legend, Bands.unnamed(len(pixels)), members)
+
+
+def classify(image: np.ndarray, signatures: Signatures, given: Mapping[str, Any]) -> np.ndarray:
+    """Each pixel's value in a class map, (...). `given` holds the decision rule's parameters by name."""
+    classifier, pixels, valid = _prepare(image, signatures, given)
+    require_choice(classifier)
+    legend = signatures.legend
+    codes = np.full(valid.shape, legend.nodata, legend.values.dtype)
+    codes[valid] = legend.values[classifier.predict(pixels if valid.all() else pixels[:, valid])]
+    return codes.reshape(np.shape(image)[1:])
+
+
+def class_memberships(image: np.ndarray, signatures: Signatures, given: Mapping[str, Any]) -> np.ndarray:
+    """Each pixel's membership in each class, (classes, ...); NaN for nodata."""
+    classifier, pixels, valid = _prepare(image, signatures, given)
+    shares = np.full((len(signatures.legend), len(valid)), np.nan)
+    places = np.flatnonzero(valid)
+    for chunk in chunks(len(places), chunk_length(len(shares))):
+        shares[:, places[chunk]] = memberships(classifier.decision_function(pixels[:, places[chunk]]))
+    return shares.reshape(len(shares), *np.shape(image)[1:])
+
+
+def _prepare(
+    image: np.ndarray, signatures: Signatures, given: Mapping[str, Any]
+) -> tuple[Classifier, np.ndarray, np.ndarray]:
+    """The classifier, the pixels (bands, n), and which of them are valid."""
+    fill = [parameter for parameter in pixel_selection() if parameter.name == "ZERO_IS_FILL"]
+    values = Values([*rule_parameters(), *fill], given, spell=str.lower)
+    if np.ndim(image) < 2 or len(image) != len(signatures.bands):
+        raise CovermapError(
+            f"The image has shape {np.shape(image)}; its first axis must be the {len(signatures.bands)} bands."
+        )
+    pixels, valid = _pixels(image, values.flag("ZERO_IS_FILL"))
+    places = np.flatnonzero(valid)
+    if len(places):
+        require_similar_values(pixels[:, places[:: len(places) // _SAMPLE_PIXELS + 1]], signatures.means)
+    return build_rule(signatures, read_rule(values), Monitor()), pixels, valid
+
+
+def _pixels(image: np.ndarray, zero_is_fill: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The pixels (bands, n), and which of them are valid. A masked array declares its nodata, as a file may."""
+    values = np.asarray(np.ma.getdata(image))
+    if values.ndim < 2:
+        raise CovermapError(f"The image has shape {values.shape}; its first axis must be the bands.")
+    pixels = values.reshape(len(values), -1)
+    valid = is_measured(pixels) & ~np.ma.getmaskarray(image).reshape(pixels.shape).any(axis=0)
+    if zero_is_fill and may_have_fill(len(pixels), np.ma.is_masked(image)):
+        valid &= ~is_fill(pixels)
+    return pixels, valid

@@ -1,0 +1,58 @@
+"""Combining several classifications into one."""
+
+from __future__ import annotations
+
+from ...core import limits
+from ...core.classify.fusion import MAX_MAPS
+from ...core.classify.options import Ties
+from ...core.errors import CovermapError
+from ...rasters.maps.class_map import ClassMap
+from ...rasters.training import FeatureTraining, RasterTraining, Training
+from ..definitions.classify.fuse import FusionMethod
+from ..definitions.shared.reference import ClassMatch
+from ..running.job import Job
+from ..train.inputs import labelled_features
+from .fusion import FusionOutputs, fuse_by_cluster, fuse_by_vote, fuse_memberships
+
+_OWNERS = {
+    "REFERENCE": FusionMethod.WEIGHTED,
+    "REFERENCE_RASTER": FusionMethod.WEIGHTED,
+    "MEMBERSHIP": FusionMethod.MEMBERSHIPS,
+    "CLUSTERS": FusionMethod.CLUSTERS,
+}
+
+
+def fuse(job: Job) -> None:
+    """Fuse class maps by a vote or within clusters, or average their memberships."""
+    method, ties, layers = job.choice("METHOD", FusionMethod), job.choice("TIES", Ties), job.rasters("INPUTS")
+    for name, owner in _OWNERS.items():
+        if job.has(name) and method is not owner:
+            raise CovermapError(f"{job.label(name)} is for the method '{owner.value}'. Choose that, or clear it.")
+    limits.require_at_most(len(layers), MAX_MAPS, "maps", "Fuse them in groups.")
+    if len(layers) < (1 if method is FusionMethod.CLUSTERS else 2):
+        raise CovermapError(f"{job.label('INPUTS')} has {len(layers)}, which is too few to fuse. Add another.")
+    outputs = FusionOutputs(job.raster_output(), *map(job.optional_raster_output, ("AGREEMENT", "MEMBERSHIP")))
+    by_code = job.choice("MATCH", ClassMatch) is ClassMatch.CODE
+    if method is FusionMethod.MEMBERSHIPS:
+        fuse_memberships([job.open_image(layer) for layer in layers], by_code, ties, outputs, job.engine)
+        return
+    maps = [job.open_class_map(layer) for layer in layers]
+    maps = [own.named_like(maps[0]) for own in maps] if by_code else maps
+    if method is not FusionMethod.CLUSTERS:
+        reference = _read_reference(job, maps[0], by_code) if method is FusionMethod.WEIGHTED else None
+        fuse_by_vote(maps, reference, ties, outputs, job.engine)
+    elif job.has("CLUSTERS"):
+        fuse_by_cluster(maps, job.class_map("CLUSTERS"), ties, outputs, job.engine)
+    else:
+        raise CovermapError(f"Choose the {job.label('CLUSTERS')}, and list only the supervised maps as inputs.")
+
+
+def _read_reference(job: Job, first: ClassMap, by_code: bool) -> Training:
+    grid = first.grid
+    if job.has("REFERENCE") == job.has("REFERENCE_RASTER"):
+        raise CovermapError(f"Give either {job.label('REFERENCE')} or a reference raster, and not both.")
+    if job.has("REFERENCE_RASTER"):
+        labels = job.class_map("REFERENCE_RASTER")
+        return RasterTraining(labels.named_like(first) if by_code else labels, grid, job.engine.part(0, 0))
+    features = labelled_features(job.features("REFERENCE"), grid, job.monitor, job.text("REFERENCE_FIELD"))
+    return FeatureTraining(features, grid, job.monitor, role="reference")

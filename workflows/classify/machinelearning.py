@@ -1,0 +1,40 @@
+"""Classification by a random forest, boosted trees or a support vector machine."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.classify.learners import fit_model, require_scikit_learn
+from ...core.classify.options import ModelOptions, ModelType
+from ...core.errors import listed
+from ...reports.learning import model_figures, model_page
+from ..running.job import Job
+from ..train.inputs import read_samples
+from .mapping import MapMaker
+
+
+def machinelearning(job: Job) -> None:
+    """Fit the chosen model to the training pixels, and map the image with it."""
+    require_scikit_learn()
+    mapping, report, image = MapMaker(job), job.reporter(), job.image()
+    options = ModelOptions(
+        model=job.choice("MODEL", ModelType),
+        trees=job.integer("TREES"),
+        depth=job.integer("MAX_DEPTH") if job.has("MAX_DEPTH") else None,
+        learning_rate=job.number("LEARNING_RATE"),
+        cost=job.number("COST"),
+        gamma=job.optional_number("GAMMA"),
+        seed=job.integer("SEED"),
+    )
+    legend, samples = read_samples(job, image)
+    fitting = job.engine.part(0.05, 0.25)
+    classifier, importance = fit_model(samples.pixels, samples.classes, legend, options, fitting.map, fitting.monitor)
+    if importance is not None:
+        ranked = (f"{image.bands.describe(i)} {importance[i]:.1%}" for i in np.argsort(-importance, kind="stable"))
+        job.monitor.info(f"Band importance: {listed(ranked, 20)}.")
+    facts = legend, np.bincount(samples.classes), image.bands, importance
+    report(lambda: model_page(options.model.value, image.name, *facts), model_figures(*facts))
+    # These models take microseconds a pixel. Smaller windows keep the progress bar moving.
+    mapping.make(image, classifier, replace(job.engine.part(0.25, 1), block_bytes=job.engine.block_bytes // 2))

@@ -1,0 +1,1 @@
+"""Supervised classification: a module for each algorithm of the group Classify."""

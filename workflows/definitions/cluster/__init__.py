@@ -1,0 +1,1 @@
+"""Unsupervised classification: a module for each algorithm of the group Cluster."""

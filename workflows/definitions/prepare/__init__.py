@@ -1,0 +1,1 @@
+"""Preparing an image: a module for each algorithm of the group Prepare."""

@@ -1,0 +1,10 @@
+"""The parameters that several algorithms have.
+
+- `images`: the image, and which of its pixels and bands to use.
+- `maps`: class maps, reports and the like.
+- `training`: training data.
+- `decision_rules`: the decision rule and its options.
+- `mapping`: the outputs of every pixel classifier.
+- `reference`: reference data.
+- `regions`: patches and objects.
+"""

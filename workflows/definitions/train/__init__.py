@@ -1,0 +1,1 @@
+"""Signatures and training data: a module for each algorithm of the group Train."""

@@ -1,0 +1,7 @@
+"""Running a workflow.
+
+- `values`: the parameters' values, checked against their definitions.
+- `job`: one run, with its inputs opened and its outputs staged.
+- `selection`: which bands and pixels of the image it uses.
+- `feature_output`: a vector layer or table to write.
+"""

@@ -1,0 +1,68 @@
+"""The training data that many algorithms take."""
+
+from __future__ import annotations
+
+from ...core import limits
+from ...core.errors import CovermapError, listed
+from ...core.legend import Legend
+from ...core.monitor import Monitor
+from ...core.signatures import Signatures
+from ...rasters.blocks.engine import Engine
+from ...rasters.grid import Grid
+from ...rasters.image import Image
+from ...rasters.training import FeatureTraining, LabelledFeature, RasterTraining, Samples, Training
+from ...rasters.vectors.features import Features
+from ..running.job import Job
+from .extraction import extract_signatures
+
+_MAX_VALUES = 100_000_000  # pixels times bands, which are all held while learning
+
+
+def read_training(job: Job, grid: Grid) -> Training:
+    """The training areas or the training raster, placed on the grid."""
+    if job.has("TRAINING") == job.has("TRAINING_RASTER"):
+        raise CovermapError(f"Give either {job.label('TRAINING')} or {job.label('TRAINING_RASTER')}, and not both.")
+    if job.has("TRAINING_RASTER"):
+        return RasterTraining(job.class_map("TRAINING_RASTER"), grid, job.engine.part(0, 0), job.integer("TRIM"))
+    source = job.features("TRAINING")
+    if not job.has("CLASS_FIELD"):
+        raise CovermapError(f"Choose the {job.label('CLASS_FIELD')}, one of: {listed(source.columns, 30)}.")
+    subclass_field = job.text("SUBCLASS_FIELD") if job.defines("SUBCLASS_FIELD") else ""
+    features = labelled_features(
+        source, grid, job.monitor, job.text("CLASS_FIELD"), job.text("NAME_FIELD"), subclass_field
+    )
+    return FeatureTraining(features, grid, job.monitor, job.integer("TRIM"))
+
+
+def labelled_features(
+    source: Features, grid: Grid, monitor: Monitor, class_field: str, name_field: str = "", subclass_field: str = ""
+) -> list[LabelledFeature]:
+    """A layer's features in the grid's CRS, with their class, name and subclass from those fields."""
+    columns = [source.column(name) if name else None for name in (class_field, name_field, subclass_field)]
+    features = []
+    for feature in source.placed(grid, monitor):
+        values = [None if column is None else feature.values[column] for column in columns]
+        features.append(LabelledFeature(feature.id, feature.wkb, *values))
+    return features
+
+
+def read_signatures(job: Job, image: Image, engine: Engine) -> Signatures:
+    """The signatures of the training data, with any subclasses."""
+    training = read_training(job, image.grid)
+    return extract_signatures(image, training, engine, job.integer("SUBCLASSES"), job.integer("SEED"))
+
+
+def read_samples(job: Job, image: Image) -> tuple[Legend, Samples]:
+    """The classes, and a sample of their training pixels to learn from."""
+    training = read_training(job, image.grid)
+    if len(training.legend) < 2:
+        raise CovermapError(
+            f"There is one class only, {training.legend[0]}, and this method learns what tells classes apart. Add "
+            "examples of another class, such as 'everything else'."
+        )
+    samples = training.sample(image, job.engine.part(0, 0.05), job.integer("MAX_PIXELS"), job.integer("SEED"))
+    remedy = f"Choose fewer bands, or lower {job.label('MAX_PIXELS')}."
+    limits.require_at_most(samples.pixels.size, _MAX_VALUES, "training values (pixels times bands)", remedy)
+    if (samples.pixels.min(axis=1) == samples.pixels.max(axis=1)).all():
+        raise CovermapError("All the training pixels have the same values, so nothing tells the classes apart.")
+    return training.legend, samples
