@@ -48,7 +48,8 @@ def open_raster(path: str) -> gdal.Dataset:
 
 def files_behind(dataset: gdal.Dataset) -> set[str]:
     """Every file that a raster reads. GDAL's own list stops at a VRT inside a VRT, be that a file or text."""
-    files, waiting = set[str](), [dataset]
+    files = set[str]()
+    waiting = [dataset]
     while waiting:
         dataset = waiting.pop()
         new = set(dataset.GetFileList() or ()) - files

@@ -141,10 +141,12 @@ class Image:
         part = window & self.grid.window
         if part == window:
             return self._read(window)
-        values, valid = np.zeros((len(self.used), *window.shape), self.dtype), np.zeros(window.shape, bool)
+        values = np.zeros((len(self.used), *window.shape), self.dtype)
+        valid = np.zeros(window.shape, bool)
         if not part.size:
             return Block(values, valid)
-        block, (rows, columns) = self._read(part), part.within(window)
+        block = self._read(part)
+        (rows, columns) = part.within(window)
         values[:, rows, columns], valid[rows, columns] = block.values, block.valid
         fill = np.zeros(window.shape, bool)
         fill[rows, columns] = False if block.fill is None else block.fill
@@ -186,7 +188,8 @@ class Image:
         """The values as the file holds them. Clears `valid` where the file's masks say so."""
         handles = self._handles
         if handles.dataset is None:
-            handles.dataset, handles.bytes_read = open_raster(self.path), 0
+            handles.dataset = open_raster(self.path)
+            handles.bytes_read = 0
         dataset, numbers = handles.dataset, [band.number for band in bands]
         dtype = np.result_type(*{band.dtype for band in bands})
         with checked(f"Cannot read rows {window.top} to {window.bottom} of {self.path}: is it damaged or cut short?"):
@@ -226,7 +229,9 @@ class Image:
 
 
 def _describe(band: gdal.Band, nodata: Mapping[int, Ranges]) -> Band:
-    dtype, declared, flags = numpy_type(band), band.GetNoDataValue(), band.GetMaskFlags()
+    dtype = numpy_type(band)
+    declared = band.GetNoDataValue()
+    flags = band.GetMaskFlags()
     ranges = nodata.get(band.GetBand(), () if declared is None else ((declared, declared),))
     if dtype == np.uint8 and band.GetMetadata("IMAGE_STRUCTURE").get("PIXELTYPE") == "SIGNEDBYTE":
         # Before 3.7 GDAL reads such bytes as unsigned, so CORINE's nodata of -128 is stored as 128.

@@ -22,7 +22,9 @@ _MAX_MISSES = 64  # each patch costs the decoding of whole tiles or strips, so a
 
 def sample_patches(image: Image, monitor: Monitor) -> Iterator[Block]:
     """Patches from all over the image: the same ones on every run, whatever the blocks, threads or area to map."""
-    image, seen, misses = replace(image, area=None), 0, 0
+    image = replace(image, area=None)
+    seen = 0
+    misses = 0
     promising = np.ones([math.ceil(length / _SIDE) for length in image.grid.window.shape], bool)
     for index in np.argsort(splitmix64(np.arange(promising.size), 0)).tolist():
         row, column = divmod(index, promising.shape[1])
@@ -44,7 +46,8 @@ def _occupied(image: Image, shape: tuple[int, ...], engine: Engine) -> np.ndarra
     """Which patches have a valid pixel."""
 
     def find(window: Window) -> tuple[np.ndarray, np.ndarray]:
-        valid, starts = image.read(window).valid, []
+        valid = image.read(window).valid
+        starts = []
         for axis, first in enumerate((window.top, window.left)):
             places, cuts = np.unique((first + np.arange(window.shape[axis])) // _SIDE, return_index=True)
             valid = np.logical_or.reduceat(valid, cuts, axis)
@@ -60,7 +63,8 @@ def _occupied(image: Image, shape: tuple[int, ...], engine: Engine) -> np.ndarra
 
 def roughness(blocks: Iterable[Block]) -> np.ndarray:
     """Each band's mean absolute difference between valid pixels that share an edge."""
-    total, pairs = np.zeros(1), 0
+    total = np.zeros(1)
+    pairs = 0
     for block in blocks:
         values = np.where(block.valid, block.values, 0).astype(np.float64)
         for planes, valid in ((values, block.valid), (values.transpose(0, 2, 1), block.valid.T)):

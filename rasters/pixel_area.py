@@ -90,10 +90,13 @@ def _true_hectares(grid: Grid, crs: osr.SpatialReference, most: tuple[int, int])
             gdal.PopErrorHandler()
         x, y = np.array(places)[:, :2].T.reshape(2, *x.shape)
     with np.errstate(invalid="ignore"):
-        longitude, latitude = x * globe.GetAngularUnits(), y * globe.GetAngularUnits()
-        major, minor = globe.GetSemiMajor(), globe.GetSemiMinor()
+        longitude = x * globe.GetAngularUnits()
+        latitude = y * globe.GetAngularUnits()
+        major = globe.GetSemiMajor()
+        minor = globe.GetSemiMinor()
         radius = major**2 / np.hypot(major * np.cos(latitude), minor * np.sin(latitude))
-        out, up = radius * np.cos(latitude), radius * np.sin(latitude) * (minor / major) ** 2
+        out = radius * np.cos(latitude)
+        up = radius * np.sin(latitude) * (minor / major) ** 2
         space = np.stack([out * np.cos(longitude), out * np.sin(longitude), up], axis=-1)
         return np.linalg.norm(np.cross(space[1] - space[0], space[3] - space[2]), axis=-1) / (2 * step) ** 2 / 1e4
 

@@ -93,7 +93,8 @@ class _View:
                 )  # fmt: skip
                 self.grid = Grid.from_dataset(warped)
                 self._describe(warped)
-            self.nodata, self.masked = dict.fromkeys(self.nodata, math.nan), False
+            self.nodata = dict.fromkeys(self.nodata, math.nan)
+            self.masked = False
 
     def _describe(self, dataset: gdal.Dataset) -> None:
         self.name = dataset.GetMetadata("xml:VRT")[0]  # GDAL opens a VRT's text as it would a file name

@@ -84,7 +84,8 @@ class Training(ABC):
             return claims, _with_values(claims.samples, image)
 
         claimed, kept = np.zeros((2, len(self.legend)), np.int64)
-        disputed, covering = 0, set[int]()
+        disputed = 0
+        covering = set[int]()
         for claims, samples in engine.map(read, self._tiles(image, engine)):
             claimed += np.bincount(claims.samples.classes, minlength=len(claimed))
             kept += np.bincount(samples.classes, minlength=len(kept))
@@ -125,7 +126,8 @@ class Training(ABC):
         held = total = 0
         for batch in self.batches(image, engine):
             parts.append(batch)
-            held, total = held + len(batch), total + len(batch)
+            held = held + len(batch)
+            total = total + len(batch)
             if held > 2 * per_class * len(self.legend):
                 parts = [thinned(parts)]
                 held = len(parts[0])
@@ -216,7 +218,8 @@ class RasterTraining(Training):
         self.legend = Legend(tuple(entry for entry in present if entry.code or not background))
         if not len(self.legend):
             raise CovermapError(f"{labels.image.name} has no labelled cell.")
-        self._labels, self._trim = labels.on(grid), trim
+        self._labels = labels.on(grid)
+        self._trim = trim
         self._table = np.full(labels.span, -1, np.int16)
         self._table[self.legend.codes] = range(len(self.legend))
 
@@ -244,12 +247,16 @@ def _is_interior(labels: np.ndarray, trim: int) -> np.ndarray:
 
 
 def _claims_of_shapes(shapes: dict[int, Shape], indices: np.ndarray, grid: Grid, tile: Window, trim: int) -> _Claims:
-    owner, claimant = np.full(tile.shape, -1, np.int32), np.full(tile.shape, -1, np.int16)
-    disputed, covering = np.zeros(tile.shape, bool), []
+    owner = np.full(tile.shape, -1, np.int32)
+    claimant = np.full(tile.shape, -1, np.int16)
+    disputed = np.zeros(tile.shape, bool)
+    covering = []
     for position, shape in shapes.items():
         window, margin = shape.window & tile, trim if shape.polygons else 0
-        mask, inner = shape.mask(grid, window.grown(margin)), window.within(window.grown(margin))
-        under, place = mask[inner], window.within(tile)
+        mask = shape.mask(grid, window.grown(margin))
+        inner = window.within(window.grown(margin))
+        under = mask[inner]
+        place = window.within(tile)
         if under.any():
             covering.append(position)
             disputed[place] |= under & (claimant[place] >= 0) & (claimant[place] != indices[position])
@@ -270,6 +277,7 @@ def _with_values(samples: Samples, image: Image) -> Samples:
         return samples
     rows, columns = np.divmod(samples.positions, image.grid.columns)
     window = Window.between(rows.min(), columns.min(), rows.max() + 1, columns.max() + 1)
-    block, cells = image.read(window), (rows - window.top) * window.columns + columns - window.left
+    block = image.read(window)
+    cells = (rows - window.top) * window.columns + columns - window.left
     valid = block.valid.take(cells)
     return replace(samples[valid], pixels=block.values.reshape(len(block.values), -1).take(cells[valid], axis=1))

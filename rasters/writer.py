@@ -31,6 +31,7 @@ class Target:
     show_unclassified: bool = False
     scales: Sequence[tuple[float, float]] = ()  # each band's scale and offset
     metadata: Mapping[str, str] = field(default_factory=dict)
+    band_metadata: Sequence[Mapping[str, str]] = ()
 
     def __post_init__(self) -> None:
         if self.path.suffix.lower() not in (".tif", ".tiff"):
@@ -78,6 +79,8 @@ class Writer:
             for band, (scale, offset) in zip(self._bands, target.scales):
                 band.SetScale(scale)
                 band.SetOffset(offset)
+            for band, items in zip(self._bands, target.band_metadata):
+                band.SetMetadata(dict(items))
             if target.legend is not None:
                 attach_colours(self._dataset, target.legend)
 
@@ -114,7 +117,8 @@ class Writer:
 
     def _write_overviews(self, monitor: Monitor) -> None:
         """Every fourth pixel of the level before. GDAL's own builder would fill the block cache."""
-        longest, dtype = max(self._grid.window.shape), self._target.dtype
+        longest = max(self._grid.window.shape)
+        dtype = self._target.dtype
         self._dataset.BuildOverviews("NONE", [4**level for level in range(1, 12) if longest >= TILE * 4**level])
         for band in self._bands:
             levels = [band, *map(band.GetOverview, range(band.GetOverviewCount()))]

@@ -23,7 +23,8 @@ def raster_source(layer: QgsRasterLayer) -> RasterSource:
     nodata: dict[int, Ranges] = {}
     for number in range(1, layer.bandCount() + 1):
         added = provider.userNoDataValues(number)
-        declared, followed = provider.sourceHasNoDataValue(number), provider.useSourceNoDataValue(number)
+        declared = provider.sourceHasNoDataValue(number)
+        followed = provider.useSourceNoDataValue(number)
         if added or (declared and not followed):
             ranges = [(provider.sourceNoDataValue(number),) * 2] if declared and followed else []
             scale, offset = provider.bandScale(number), provider.bandOffset(number)

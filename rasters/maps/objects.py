@@ -58,7 +58,8 @@ def read_ids(segments: Image, window: Window) -> np.ndarray:
 
 def read_objects(image: Image, segments: Image, window: Window) -> tuple[Block, np.ndarray]:
     """The image block, valid only inside objects, and each pixel's object id or -1."""
-    block, ids = image.read(window), read_ids(segments, window)
+    block = image.read(window)
+    ids = read_ids(segments, window)
     ids[~block.valid] = -1
     return Block(block.values, ids >= 0), ids
 

@@ -86,7 +86,9 @@ def test_the_short_forms_of_the_rule_options():
     signatures = api.train(values, truth)
     between = np.full((3, 1), 1000)
     short = api.memberships(between, signatures, pooled=True, shrink=False)
-    assert np.array_equal(short, api.memberships(between, signatures, covariance=api.Covariance.POOLED, shrinkage=False))
+    assert np.array_equal(
+        short, api.memberships(between, signatures, covariance=api.Covariance.POOLED, shrinkage=False)
+    )
     assert not np.array_equal(short, api.memberships(between, signatures))
     boxes = {"rule": api.Rule.PARALLELEPIPED, "box_deviations": 1}
     assert not api.classify(values, signatures, **boxes).all()

@@ -11,10 +11,14 @@ from ..running.job import Job
 
 def areas(job: Job) -> None:
     """Write each class's pixels, hectares and share."""
-    output, write, class_map = job.feature_output("OUTPUT"), job.reporter(), job.class_map()
+    output = job.feature_output("OUTPUT")
+    write = job.reporter()
+    class_map = job.class_map()
     found = measure_areas(class_map, job.engine)
-    entries, pixel_area = found.class_counts.legend.rows(found.class_counts.counts[-2] > 0), found.pixel_area
-    pixels, areas = found.class_counts.counts[: len(entries)], found.areas[: len(entries)]
+    entries = found.class_counts.legend.rows(found.class_counts.counts[-2] > 0)
+    pixel_area = found.pixel_area
+    pixels = found.class_counts.counts[: len(entries)]
+    areas = found.areas[: len(entries)]
     job.monitor.info(pixel_area.method)
     columns = {"code": int, "name": str, "pixels": np.int64, "hectares": float, "share": float}
     rows = [

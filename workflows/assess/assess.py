@@ -27,7 +27,8 @@ from .reference import ReferencePoints, report_unmatched
 
 def assess(job: Job) -> None:
     """Compare a class map with reference points, polygons or a reference raster."""
-    write, class_map = job.reporter(), job.class_map()
+    write = job.reporter()
+    class_map = job.class_map()
     if job.has("REFERENCE") == job.has("REFERENCE_RASTER"):
         raise CovermapError(
             f"Give either {job.label('REFERENCE')} or a reference raster (REFERENCE_RASTER), and not both."
@@ -52,10 +53,8 @@ def assess(job: Job) -> None:
 
 
 def _against_points(job: Job, class_map: ClassMap, source: Features) -> tuple[Assessment, Sources]:
-    points, estimator = (
-        ReferencePoints.read(job, source, class_map, job.engine),
-        job.choice("ESTIMATOR", PointEstimator),
-    )
+    points = ReferencePoints.read(job, source, class_map, job.engine)
+    estimator = job.choice("ESTIMATOR", PointEstimator)
     design = None
     if estimator is PointEstimator.DESIGN:
         design = _design_of_raster(job, class_map, points) if job.has("STRATA") else points.design(job.monitor)
@@ -67,9 +66,11 @@ def _against_points(job: Job, class_map: ClassMap, source: Features) -> tuple[As
 def _design_of_raster(job: Job, class_map: ClassMap, points: ReferencePoints) -> SampleDesign:
     """The strata's sizes are their pixels on the map."""
     strata = job.class_map("STRATA").on(class_map.grid)
-    crossed, at_points = cross_tabulate(class_map, strata, job.engine), measure_areas(strata, job.engine, points.pixels)
+    crossed = cross_tabulate(class_map, strata, job.engine)
+    at_points = measure_areas(strata, job.engine, points.pixels)
     sizes = crossed.counts[:-1].sum(axis=0)
-    present, names = np.flatnonzero(sizes[:-1]), stratum_names(crossed.second.legend)
+    present = np.flatnonzero(sizes[:-1])
+    names = stratum_names(crossed.second.legend)
     stratum = np.full(len(points.columns), -1)
     stratum[points.on_grid] = np.where(np.isin(at_points.found, present), np.searchsorted(present, at_points.found), -1)
     stratum[points.found.rows < 0] = -1
@@ -99,7 +100,8 @@ def _against_polygons(job: Job, class_map: ClassMap, source: Features) -> tuple[
 
 
 def _against_raster(job: Job, class_map: ClassMap) -> tuple[Assessment, Sources]:
-    reference, pixel_area = job.class_map("REFERENCE_RASTER"), PixelArea.from_grid(class_map.grid)
+    reference = job.class_map("REFERENCE_RASTER")
+    pixel_area = PixelArea.from_grid(class_map.grid)
     crossed = cross_tabulate(
         class_map,
         reference.named_like(class_map) if job.choice("MATCH", ClassMatch) is ClassMatch.CODE else reference,
@@ -109,7 +111,8 @@ def _against_raster(job: Job, class_map: ClassMap) -> tuple[Assessment, Sources]
     own, theirs, counts = crossed.first.legend, crossed.second.legend, crossed.counts
     if theirs.codes[:1] == [0] and not theirs[0].is_named and 0 not in own.codes:
         job.monitor.info("The map has no class 0, so the reference's zeros count as unlabelled.")
-        theirs, counts = replace(theirs, classes=theirs.classes[1:]), counts[:, 1:]
+        theirs = replace(theirs, classes=theirs.classes[1:])
+        counts = counts[:, 1:]
     names = [class_map.image.name, reference.image.name]
     legend, (moved, columns) = match_legends([own, theirs], names, job.monitor)
     counts = regroup(counts, moved, columns, len(legend) + 2)

@@ -27,10 +27,13 @@ from .reference import ReferencePoints
 
 def compare(job: Job) -> None:
     """Cross-tabulate two maps, map the changes, and test which map is the more accurate."""
-    output, change, write = job.feature_output("OUTPUT"), job.optional_raster_output("CHANGE"), job.reporter()
+    output = job.feature_output("OUTPUT")
+    change = job.optional_raster_output("CHANGE")
+    write = job.reporter()
     first, second = job.class_map(), job.class_map("OTHER")
     second = second.named_like(first) if job.choice("MATCH", ClassMatch) is ClassMatch.CODE else second
-    names, pixel_area = [first.image.name, second.image.name], PixelArea.from_grid(first.grid)
+    names = [first.image.name, second.image.name]
+    pixel_area = PixelArea.from_grid(first.grid)
     names = names if names[0] != names[1] else ["the first map", "the second map"]
     crossed = cross_tabulate(first, second, job.engine.part(0, 0.4), pixel_area)
     legend, moves = match_legends([crossed.first.legend, crossed.second.legend], names, job.monitor)
@@ -42,7 +45,8 @@ def compare(job: Job) -> None:
         _write_change(crossed, codes[np.ix_(*moves)], changes, change, job.engine.part(0.4, 0.8))
     test = _test(job, first, second) if job.has("REFERENCE") else None
 
-    entries, total = legend.rows(True), areas.sum()
+    entries = legend.rows(True)
+    total = areas.sum()
     columns = {"from_code": int, "from_name": str, "to_code": int, "to_name": str, "change": int}
     fields = {**columns, "pixels": np.int64, "hectares": float, "share": float}
     rows = [

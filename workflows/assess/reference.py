@@ -60,11 +60,9 @@ class ReferencePoints:
             labels = [codes.get(name_key(label), label) for label in job.monitor.each(labels)]
         legend, moved, columns = match_labels(own, labels, job.monitor)
         report_unmatched(own, legend, moved, columns, job.monitor)
-        rows, values, sizes = (
-            np.full(len(labels), -1),
-            np.full(len(labels), -1),
-            np.full(len(labels), surveyed.pixel_area.nominal),
-        )
+        rows = np.full(len(labels), -1)
+        values = np.full(len(labels), -1)
+        sizes = np.full(len(labels), surveyed.pixel_area.nominal)
         rows[on_grid] = np.where(surveyed.found > len(own), -1, moved[surveyed.found])
         values[on_grid] = np.array([*own.codes, class_map.stored.unclassified or 0, -1])[surveyed.found]
         sizes[on_grid] = surveyed.pixel_area.at(*pixels)
@@ -87,7 +85,8 @@ class ReferencePoints:
         weights = numbers("weight")
         if not any(key is not None and weight > 0 for key, weight in zip(strata, weights)):
             return None
-        hectares, sizes = numbers("pixel_ha"), numbers("stratum_px")
+        hectares = numbers("pixel_ha")
+        sizes = numbers("stratum_px")
         area = np.where((hectares > 0) & (self.found.unit == "ha"), hectares, self.found.pixel_areas)
         title = next((str(value) for value in self.attributes.get("design", ()) if value), "")
         design = SampleDesign.from_attributes(strata, weights, sizes, numbers("frame_px"), area, title)

@@ -19,7 +19,9 @@ from .sampling import CountedFrame, Frame, Points
 
 def sample(job: Job) -> None:
     """Draw a probability sample of pixels, and write it as points that are ready to label."""
-    output, class_map, design = job.feature_output("OUTPUT"), job.class_map(), job.choice("DESIGN", Design)
+    output = job.feature_output("OUTPUT")
+    class_map = job.class_map()
+    design = job.choice("DESIGN", Design)
     if job.has("STRATA") and design is not Design.STRATIFIED:
         raise CovermapError(
             f"{job.label('STRATA')} is for the stratified random design. Clear it, or choose that design."
@@ -42,7 +44,8 @@ def sample(job: Job) -> None:
 
 
 def _draw(job: Job, counted: CountedFrame, design: Design) -> Points:
-    strata, available = entries_of(counted.strata, counted.values), counted.available
+    strata = entries_of(counted.strata, counted.values)
+    available = counted.available
     expected = _by_stratum(job, "ACCURACY_TABLE", counted, job.number("EXPECTED_ACCURACY"))
     if ((expected <= 0) | (expected >= 1)).any():
         raise CovermapError(f"{job.label('ACCURACY_TABLE')} takes fractions between 0 and 1, such as 0.85.")
@@ -51,7 +54,8 @@ def _draw(job: Job, counted: CountedFrame, design: Design) -> Points:
         if job.has("SIZE")
         else sample_size(counted.sizes, expected, job.number("TARGET_SE"), design is Design.STRATIFIED)
     )
-    rng, engine = np.random.default_rng(job.integer("SEED")), job.engine.part(0.5, 0.9)
+    rng = np.random.default_rng(job.integer("SEED"))
+    engine = job.engine.part(0.5, 0.9)
     counts = _allocation(job, counted, size, expected) if design is Design.STRATIFIED else None
     limits.require_at_most(
         size if counts is None else int(counts.sum()),
@@ -81,7 +85,9 @@ def _draw(job: Job, counted: CountedFrame, design: Design) -> Points:
 
 
 def _allocation(job: Job, counted: CountedFrame, size: int, expected: np.ndarray) -> np.ndarray:
-    kind, available, minimum = job.choice("ALLOCATION", Allocation), counted.available, 0
+    kind = job.choice("ALLOCATION", Allocation)
+    available = counted.available
+    minimum = 0
     weights = counted.sizes.astype(float)
     if job.table("ALLOCATION_TABLE") and kind is not Allocation.TABLE:
         raise CovermapError(
@@ -111,7 +117,8 @@ def _allocation(job: Job, counted: CountedFrame, size: int, expected: np.ndarray
 
 def _by_stratum(job: Job, name: str, counted: CountedFrame, default: float | None) -> np.ndarray:
     """A number for each stratum. Rows for classes that have no pixels do no harm."""
-    strata, legend = entries_of(counted.strata, counted.values), counted.strata.legend
+    strata = entries_of(counted.strata, counted.values)
+    legend = counted.strata.legend
     empty = Legend(tuple(entry for entry in legend if entry not in strata))
     table = {label: number for label, number in numbers_by_label(job.table(name)).items() if empty.find(label) is None}
     return per_class(strata, table, f"table {job.label(name)}", default)

@@ -27,18 +27,15 @@ def sample_features(counted: CountedFrame, points: Points, design: Design) -> It
     grid, strata = counted.frame.map.grid, points.strata
     codes, sizes, available = counted.values, counted.sizes, counted.available
     if design is not Design.STRATIFIED:
-        strata, codes, sizes, available = (
-            np.zeros_like(strata),
-            np.ones(1, int),
-            sizes.sum(keepdims=True),
-            available.sum(keepdims=True),
-        )
-    weights, pixel_area = (
-        available / np.maximum(np.bincount(strata, minlength=len(codes)), 1),
-        PixelArea.from_grid(grid),
-    )
+        strata = np.zeros_like(strata)
+        codes = np.ones(1, int)
+        sizes = sizes.sum(keepdims=True)
+        available = available.sum(keepdims=True)
+    weights = available / np.maximum(np.bincount(strata, minlength=len(codes)), 1)
+    pixel_area = PixelArea.from_grid(grid)
     hectares = pixel_area.at(points.rows, points.columns).tolist() if pixel_area.unit == "ha" else [None] * len(strata)
-    places, frame = zip(*grid.to_map(points.rows + 0.5, points.columns + 0.5)), float(sizes.sum())
+    places = zip(*grid.to_map(points.rows + 0.5, points.columns + 0.5))
+    frame = float(sizes.sum())
     for number, (place, stratum, entry, area) in enumerate(
         zip(places, strata, entries_of(counted.classes, points.classes), hectares), 1
     ):

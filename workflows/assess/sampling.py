@@ -74,7 +74,9 @@ class CountedFrame:
             )
 
         strips = frame.map.grid.window.split(*_STRIP)
-        classes, strata, sparse = np.zeros(frame.map.span, np.int64), np.zeros(frame.strata.span, np.int64), []
+        classes = np.zeros(frame.map.span, np.int64)
+        strata = np.zeros(frame.strata.span, np.int64)
+        sparse = []
         for more_classes, more_strata, cells in engine.map(count, strips):
             classes += more_classes
             strata += more_strata
@@ -111,7 +113,8 @@ class CountedFrame:
             window = Window.between(
                 cells[0].top, min(c.left for c in cells), cells[0].bottom, max(c.right for c in cells)
             )
-            (classes, _, eligible), found = frame.read(window), []
+            (classes, _, eligible) = frame.read(window)
+            found = []
             for cell, stratum, ranks in picks:
                 place = cell.within(window)
                 rows, columns = np.divmod(np.flatnonzero(eligible[place] == int(values[stratum]))[ranks], cell.columns)

@@ -24,7 +24,9 @@ _OWNERS = {
 
 def fuse(job: Job) -> None:
     """Fuse class maps by a vote or within clusters, or average their memberships."""
-    method, ties, layers = job.choice("METHOD", FusionMethod), job.choice("TIES", Ties), job.rasters("INPUTS")
+    method = job.choice("METHOD", FusionMethod)
+    ties = job.choice("TIES", Ties)
+    layers = job.rasters("INPUTS")
     for name, owner in _OWNERS.items():
         if job.has(name) and method is not owner:
             raise CovermapError(f"{job.label(name)} is for the method '{owner.value}'. Choose that, or clear it.")

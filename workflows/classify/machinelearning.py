@@ -18,7 +18,9 @@ from .mapping import MapMaker
 def machinelearning(job: Job) -> None:
     """Fit the chosen model to the training pixels, and map the image with it."""
     require_scikit_learn()
-    mapping, report, image = MapMaker(job), job.reporter(), job.image()
+    mapping = MapMaker(job)
+    report = job.reporter()
+    image = job.image()
     options = ModelOptions(
         model=job.choice("MODEL", ModelType),
         trees=job.integer("TREES"),

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ...core.classify.applicability import require_choice, require_similar_values
+from ...core.classify.applicability import require_choice
 from ...core.classify.classifier import Classifier, confidence, memberships, runner_up
 from ...core.classify.context import REACH, Context
 from ...core.monitor import Monitor
 from ...core.numeric.arrays import argmax, chunk_length, chunks, look_up
 from ...rasters.blocks.engine import Engine
 from ...rasters.blocks.pieces import piecewise
-from ...rasters.grid import TILE, Window
+from ...rasters.grid import TILE
 from ...rasters.image import Block, Image
 from ...rasters.patches import roughness, sample_patches
 from ...rasters.writer import Target
@@ -63,7 +63,8 @@ def classify_image(
     image: Image, classifier: Classifier, outputs: MapOutputs, engine: Engine, context: float | None = None
 ) -> None:
     """`context` is the strength of the spatial context. Without it each pixel is classified alone."""
-    legend, targets = classifier.legend, outputs.targets(classifier)
+    legend = classifier.legend
+    targets = outputs.targets(classifier)
     values = legend.values
     field = _fit_context(image, classifier, context, engine.monitor) if context else None
 
@@ -92,7 +93,8 @@ def classify_image(
 
 
 def _fit_context(image: Image, classifier: Classifier, strength: float, monitor: Monitor) -> Context:
-    blocks, totals = list(sample_patches(image, monitor)), np.zeros(len(classifier.legend))
+    blocks = list(sample_patches(image, monitor))
+    totals = np.zeros(len(classifier.legend))
     for block in blocks:
         monitor.check()
         scores = classifier.decision_function(block.pixels()[:, ::7], np.float32)
@@ -104,7 +106,8 @@ def _in_context(
     block: Block, pixels: np.ndarray, classifier: Classifier, context: Context
 ) -> tuple[np.ndarray, np.ndarray]:
     """The labels and scores of the block's valid pixels. Those that the classifier rejects stay unclassified."""
-    classes, count = len(classifier.legend), pixels.shape[1]
+    classes = len(classifier.legend)
+    count = pixels.shape[1]
     if not count:
         return np.empty(0, classifier.legend.index_type), np.empty((classes, 0), np.float32)
     scores = classifier.decision_function(pixels, np.float32).astype(np.float32, copy=False)
@@ -116,12 +119,3 @@ def _in_context(
     labels = argmax(scores)
     labels[~accepted] = classes
     return labels, scores
-
-
-def require_same_units(image: Image, class_means: np.ndarray, monitor: Monitor) -> None:
-    """Refuse an image whose units are plainly not those of the class means, (classes, bands)."""
-    middle = Window(image.grid.rows // 2, image.grid.columns // 2, 0, 0).grown(TILE // 4)
-    block = replace(image, area=None).read(middle)
-    if not block.valid.any():
-        block = next(sample_patches(image, monitor))
-    require_similar_values(block.pixels(), class_means)

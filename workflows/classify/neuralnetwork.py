@@ -11,24 +11,29 @@ from ...rasters.image import Image
 from ...reports.learning import network_figures, network_page, network_summary
 from ..running.job import Job
 from ..train.inputs import read_samples
-from .mapping import MapMaker, require_same_units
+from .mapping import MapMaker
+from .stored import require_same_units
 
 
 def neuralnetwork(job: Job) -> None:
     """Train a multilayer perceptron or load a saved one, and map the image with it."""
-    mapping, saved, image = MapMaker(job), job.optional_file_output("OUTPUT_NETWORK"), job.image()
+    mapping = MapMaker(job)
+    saved = job.optional_file_output("OUTPUT_NETWORK")
+    image = job.image()
     if job.has("NETWORK") == (job.has("TRAINING") or job.has("TRAINING_RASTER")):
         raise CovermapError(
             f"Give either {job.label('TRAINING')} or a training raster, to train a network, or a saved network "
             "(NETWORK), and not both."
         )
     if job.has("NETWORK"):
-        network, done = Network.load(job.file("NETWORK")), 0.0
+        network = Network.load(job.file("NETWORK"))
+        done = 0.0
         image = image.select(match_bands(network.bands, image.bands, job.monitor))
         require_same_units(image, network.class_means, job.monitor)
         job.monitor.info("The network is a saved one, so there is no training to report.")
     else:
-        network, done = _train(job, image), 0.4
+        network = _train(job, image)
+        done = 0.4
     if saved:
         network.save(saved)
     mapping.make(image, network, job.engine.part(done, 1))

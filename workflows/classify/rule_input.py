@@ -11,7 +11,8 @@ from ..running.values import Values
 
 def read_rule(values: Values) -> RuleOptions:
     """The decision rule and its options."""
-    priors, table = values.choice("PRIORS", Priors), numbers_by_label(values.table("PRIOR_TABLE"))
+    priors = values.choice("PRIORS", Priors)
+    table = numbers_by_label(values.table("PRIOR_TABLE"))
     if table and priors is not Priors.TABLE:
         raise CovermapError(
             f"There is a {values.label('PRIOR_TABLE')}, so set {values.label('PRIORS')} to use it, or clear the table."

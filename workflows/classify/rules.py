@@ -26,7 +26,9 @@ from ..running.job import Job
 
 def rules(job: Job) -> None:
     """Give each pixel the class of the first row whose condition holds."""
-    output, image, layers = job.raster_output(), job.image(), job.rasters("RASTERS")
+    output = job.raster_output()
+    image = job.image()
+    layers = job.rasters("RASTERS")
     others = [job.open_image(layer) for layer in layers]
     existing = job.class_map("EXISTING").count_classes(job.engine.part(0, 0.1)) if job.has("EXISTING") else None
     keep = existing is not None and job.choice("OTHERWISE", Otherwise) is Otherwise.KEEP
@@ -44,7 +46,9 @@ def apply_rules(
     table: DecisionList, images: Sequence[Image], existing: ClassCounts | None, keep: bool, output: Path, engine: Engine
 ) -> None:
     """The first image gives the grid. With `keep`, a pixel that no rule matches has its class in `existing`."""
-    legend, grid, none = table.legend, images[0].grid, 2 * len(table.rows)
+    legend = table.legend
+    grid = images[0].grid
+    none = 2 * len(table.rows)
     sources = [key for key in table.program.inputs if isinstance(key, Source)]
     wanted = {key.raster for key in table.program.inputs} | {0} | ({EXISTING_MAP.raster} if keep else set())
     rasters = {

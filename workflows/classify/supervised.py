@@ -11,8 +11,10 @@ from .rule_input import read_rule
 
 def supervised(job: Job) -> None:
     """Extract signatures from the training data, and map the image with them."""
-    mapping, saved = MapMaker(job), job.optional_file_output("OUTPUT_SIGNATURES")
-    image, options = job.image(), read_rule(job)
+    mapping = MapMaker(job)
+    saved = job.optional_file_output("OUTPUT_SIGNATURES")
+    image = job.image()
+    options = read_rule(job)
     signatures = read_signatures(job, image, job.engine.part(0, 0.1))
     if saved:
         signatures.save(saved)

@@ -16,9 +16,9 @@ from ...core.training.separability import separability
 from ...rasters.maps.class_map import ClassMap
 from ...reports.clusters import ClusterRun, cluster_figures, cluster_page, why_stopped
 from ..classify.mapping import MapOutputs, classify_image
+from ..classify.stored import match_signatures
 from ..definitions.cluster._shared import Start
 from ..running.job import Job
-from ..train.extraction import match_signatures
 from .pixel_sample import WholeImage, sample_pixels
 
 _SAMPLE_VALUES = 200_000_000
@@ -52,10 +52,14 @@ def cluster_image(job: Job, method: Callable[[Fitting], tuple[Fit, str]], fuzzin
     outputs = MapOutputs(
         job.raster_output(), membership=job.optional_raster_output("MEMBERSHIP") if fuzziness else None
     )
-    saved, write, image, start = job.optional_file_output("OUTPUT_SIGNATURES"), job.reporter(), job.image(), None
+    saved = job.optional_file_output("OUTPUT_SIGNATURES")
+    write = job.reporter()
+    image = job.image()
+    start = None
     if job.has("SIGNATURES"):
         image, start = match_signatures(image, job.signatures("SIGNATURES"), job.monitor)
-    size, seed = job.integer("SAMPLE_SIZE"), job.integer("SEED")
+    size = job.integer("SAMPLE_SIZE")
+    seed = job.integer("SEED")
     limits.require_at_most(
         min(size, image.grid.window.size) * len(image.used),
         _SAMPLE_VALUES,

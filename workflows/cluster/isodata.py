@@ -16,7 +16,9 @@ def isodata(job: Job) -> None:
 
 
 def _fit(fitting: Fitting) -> tuple[Fit, str]:
-    job, start, most = fitting.job, fitting.signatures, fitting.job.integer("CLUSTERS")
+    job = fitting.job
+    start = fitting.signatures
+    most = fitting.job.integer("CLUSTERS")
     count = len(start.members) if start else job.integer("START_CLUSTERS") if job.has("START_CLUSTERS") else most
     if count > most:
         raise CovermapError(

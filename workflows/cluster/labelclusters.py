@@ -15,7 +15,8 @@ from ..train.inputs import read_training
 
 def labelclusters(job: Job) -> None:
     """Give each cluster the commonest class of the training pixels in it."""
-    output, table = job.raster_output(), job.feature_output("TABLE")
+    output = job.raster_output()
+    table = job.feature_output("TABLE")
     class_counts = job.class_map().count_classes(job.engine.part(0, 0.3))
     training = read_training(job, class_counts.map.grid)
     counts = under_training(class_counts, training, job.engine.part(0.3, 0.5))

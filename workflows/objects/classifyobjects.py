@@ -21,11 +21,14 @@ from .polygons import class_columns, write_polygons
 
 def classifyobjects(job: Job) -> None:
     """Give each object one class, by the vote of its pixels or from its features."""
-    output, polygons, image = job.raster_output(), job.feature_output("POLYGONS"), job.image()
+    output = job.raster_output()
+    polygons = job.feature_output("POLYGONS")
+    image = job.image()
     segments = segments_on(image, job.open_image(job.raster("SEGMENTS")))
     extras = job.choices("FEATURES", ObjectFeature)
     engine = job.engine.part(0, 0.4 if polygons.wanted else 1)
-    by_features, objects = job.choice("METHOD", ObjectMethod) is ObjectMethod.FEATURES or bool(extras), None
+    by_features = job.choice("METHOD", ObjectMethod) is ObjectMethod.FEATURES or bool(extras)
+    objects = None
     if by_features and job.has("CLASS_MAP"):
         raise CovermapError(
             f"A pixel classification can only vote. Set {job.label('METHOD')} to the vote and clear "
@@ -34,7 +37,8 @@ def classifyobjects(job: Job) -> None:
     if not by_features:
         classes = _vote(job, image, segments, engine.part(0, 0.7))
     else:
-        options, training = read_rule(job), read_training(job, image.grid)
+        options = read_rule(job)
+        training = read_training(job, image.grid)
         # The area limits the map. It must neither hide the training's objects nor cut the others' shapes.
         whole = replace(image, area=None) if extras and image.area is not None else image
         measured = measure_objects(whole, segments, engine.part(0, 0.6))
@@ -51,10 +55,12 @@ def _vote(job: Job, image: Image, segments: Image, engine: Engine) -> oc.ObjectC
     if not job.has("CLASS_MAP"):
         options = read_rule(job)
         signatures = extract_signatures(image, read_training(job, image.grid), engine.part(0, 0.1))
-        legend, voter = signatures.legend, oc.rule_voter(build_rule(signatures, options, job.monitor))
+        legend = signatures.legend
+        voter = oc.rule_voter(build_rule(signatures, options, job.monitor))
     elif job.has("TRAINING") or job.has("TRAINING_RASTER"):
         raise CovermapError(f"Give either training or {job.label('CLASS_MAP')}, and not both.")
     else:
         class_counts = job.class_map("CLASS_MAP").on(image.grid).count_classes(engine.part(0, 0.1))
-        legend, voter = class_counts.legend, oc.map_voter(class_counts)
+        legend = class_counts.legend
+        voter = oc.map_voter(class_counts)
     return oc.classify_by_vote(image, segments, legend, voter, engine.part(0.1, 1))

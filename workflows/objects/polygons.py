@@ -25,7 +25,8 @@ _OUTLINE = styles.fill(style="no", outline_color="#ffe14d", outline_width=0.15) 
 
 def class_columns(classes: ObjectClasses, objects: Objects) -> dict[str, tuple[type, Sequence[object]]]:
     """They are NULL for an object none of whose pixels had a vote."""
-    legend, places = classes.legend, places_of(classes.ids, objects.ids)
+    legend = classes.legend
+    places = places_of(classes.ids, objects.ids)
     labels = np.append(classes.labels, len(legend) + 1)[places]
     return {
         "class": (int, np.array([*legend.codes, legend.unclassified, None], object)[labels].tolist()),
@@ -45,7 +46,8 @@ def write_polygons(
 ) -> None:
     """Write each object's outline, with the columns of `more` and its measures. `folder` takes scratch files."""
     regions, numbers = objects.regions, image.bands.numbers
-    pixel_area, middle = PixelArea.from_grid(image.grid), (regions.box[:, :2] - regions.box[:, 2:] - 1).T / 2
+    pixel_area = PixelArea.from_grid(image.grid)
+    middle = (regions.box[:, :2] - regions.box[:, 2:] - 1).T / 2
     hectares = (
         np.concatenate([pixel_area.at(*middle[:, span]) for span in chunks(len(regions), 1 << 16)]) * regions.count
     )

@@ -38,7 +38,9 @@ class SegmentOptions:
 
 def segment(job: Job) -> None:
     """Write the objects of a multiresolution segmentation, and on request their polygons."""
-    output, polygons, image = job.raster_output(), job.feature_output("POLYGONS"), job.image()
+    output = job.raster_output()
+    polygons = job.feature_output("POLYGONS")
+    image = job.image()
     finer = segments_on(image, job.open_image(job.raster("FINER"))) if job.has("FINER") else None
     numbers = job.optional_number("SCALE"), job.number("SHAPE"), job.number("COMPACTNESS")
     options = SegmentOptions(*numbers, _read_weights(job), job.choice("NEIGHBOURS", Neighbours) is Neighbours.EIGHT)
@@ -61,8 +63,11 @@ def segment_image(
     image: Image, output: Path, options: SegmentOptions, engine: Engine, finer: Image | None = None
 ) -> int:
     """Write object ids from 1, with 0 for nodata, and return their number. Each holds whole objects of `finer`."""
-    target, monitor = Target(output, np.uint32, 0, ["Object"]), engine.monitor
-    weights, scale, diagonal = _weights(image, options.weights, monitor), options.scale, options.diagonal
+    target = Target(output, np.uint32, 0, ["Object"])
+    monitor = engine.monitor
+    weights = _weights(image, options.weights, monitor)
+    scale = options.scale
+    diagonal = options.diagonal
     if scale is None:
         scale = automatic_scale(weights * roughness(sample_patches(image, monitor)), options.shape)
         if finer is not None:

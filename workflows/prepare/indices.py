@@ -24,7 +24,8 @@ _BRIGHTEST = 2.0  # above any usual reflectance, and below any usual digital num
 
 def indices(job: Job) -> None:
     """Write the indices that are asked for, or else all that the bands allow."""
-    output, image = job.raster_output(), job.image()
+    output = job.raster_output()
+    image = job.image()
     scale, offset = job.number("SCALE"), job.number("OFFSET")
     indices = _read_indices(job, image.select([band.number for band in image.all_bands]), scale, offset)
     for index in indices:
@@ -36,7 +37,8 @@ def indices(job: Job) -> None:
 def _read_indices(job: Job, image: Image, scale: float, offset: float) -> list[Index]:
     roles = find_roles(image.bands, job.choice("SENSOR", Sensor))
     roles |= {role: [*image.select([job.integer(role.name)]).bands.numbers] for role in Role if job.has(role.name)}
-    asked, rows = [index.name for index in job.choices("INDICES", SpectralIndex)], job.table("DIFFERENCES")
+    asked = [index.name for index in job.choices("INDICES", SpectralIndex)]
+    rows = job.table("DIFFERENCES")
     names = asked if asked or rows else computable(roles) or ["NDVI"]
     soil = job.number("SOIL_FACTOR")
     indices = {name: standard_index(name, roles, image.bands, soil) for name in names}
@@ -93,7 +95,8 @@ def write_indices(
 
     def compute(block: Block) -> list[np.ndarray]:
         planes = np.empty((len(image.used) + len(indices), *block.valid.shape), dtype)
-        own, made = planes[: len(image.used)], planes[len(image.used) :]
+        own = planes[: len(image.used)]
+        made = planes[len(image.used) :]
         with np.errstate(over="ignore", invalid="ignore"):  # pixels that are not valid may hold anything
             own[:] = block.values
             if not block.valid.all():

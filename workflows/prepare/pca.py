@@ -21,7 +21,9 @@ from ..running.job import Job
 
 def pca(job: Job) -> None:
     """Write an image's principal components, and report their variances and loadings."""
-    output, report, image = job.raster_output(), job.reporter(), job.image()
+    output = job.raster_output()
+    report = job.reporter()
+    image = job.image()
     kept = job.integer("COMPONENTS") if job.has("COMPONENTS") else len(image.used)
     if kept > len(image.used):
         raise CovermapError(

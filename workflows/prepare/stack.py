@@ -18,6 +18,7 @@ _GDAL_NAMES = {
 
 def stack(job: Job) -> None:
     """Write all the bands of the inputs as one image."""
-    output, resampling = job.raster_output(), _GDAL_NAMES[job.choice("RESAMPLING", Resampling)]
+    output = job.raster_output()
+    resampling = _GDAL_NAMES[job.choice("RESAMPLING", Resampling)]
     images = [job.open_image(layer) for layer in job.rasters("INPUTS")]
     stack_images(images, output, job.engine, resampling, Path(job.results["OUTPUT"]).resolve().parent)

@@ -23,7 +23,8 @@ _PIECE = 256
 
 def texture(job: Job) -> None:
     """Write texture measures of the chosen bands, or of the brightness."""
-    output, measures = job.raster_output(), tuple(dict.fromkeys(job.choices("MEASURES", TextureMeasure)))
+    output = job.raster_output()
+    measures = tuple(dict.fromkeys(job.choices("MEASURES", TextureMeasure)))
     sizes = job.integer("WINDOW"), job.integer("LEVELS"), job.integer("DISTANCE")
     wanted = Texture(measures, *sizes, DIRECTIONS[job.choice("DIRECTION", Direction).value])
     low, high = job.optional_number("MINIMUM"), job.optional_number("MAXIMUM")
@@ -44,11 +45,13 @@ def write_texture(
 
     The grey levels span `low` to `high`; unset, those are the 1st and 99th percentiles.
     """
-    numbers, titles = image.bands.numbers, image.bands.titles if each_band or len(image.used) == 1 else ["brightness"]
+    numbers = image.bands.numbers
+    titles = image.bands.titles if each_band or len(image.used) == 1 else ["brightness"]
     image = replace(image, used=image.all_bands) if append else image
     places = [image.bands.numbers.index(number) for number in numbers]
     names = list(image.bands.names) if append else []
-    copied, size = len(names), texture.window
+    copied = len(names)
+    size = texture.window
     for name in (f"{title} {measure.value.lower()} {size}x{size}" for title in titles for measure in texture.measures):
         names.append(f"{name} ({len(names) + 1})" if name in names else name)
     limits.require_at_most(len(names), limits.BANDS, "bands to write", "Choose fewer bands or measures.")
@@ -80,7 +83,8 @@ def write_texture(
 def _grey_range(sample: np.ndarray, low: float | None, high: float | None) -> tuple[float, float]:
     for percentiles in ((1, 99), (0, 100)):
         found = np.percentile(sample, percentiles)
-        least, most = float(found[0]) if low is None else low, float(found[1]) if high is None else high
+        least = float(found[0]) if low is None else low
+        most = float(found[1]) if high is None else high
         if least < most:
             return least, most
     if low is None and high is None:

@@ -13,7 +13,8 @@ from .table_input import read_table
 
 def anderson(job: Job) -> None:
     """Give each class its Anderson code, name and colour."""
-    output, class_counts = job.raster_output(), job.class_map().count_classes(job.engine.part(0, 0.3))
+    output = job.raster_output()
+    class_counts = job.class_map().count_classes(job.engine.part(0, 0.3))
     rows = read_table(job, class_counts.legend)
     recoding = to_anderson(
         class_counts.legend,

@@ -27,14 +27,17 @@ _TILE = 512
 
 def cleanup(job: Job) -> None:
     """Apply the majority filter, and then the minimum mapping unit."""
-    output, class_map, min_size = job.raster_output(), job.class_map(), job.number("MIN_SIZE")
+    output = job.raster_output()
+    class_map = job.class_map()
+    min_size = job.number("MIN_SIZE")
     if min_size and job.choice("UNIT", Unit) is Unit.HECTARES:
         pixel_area = PixelArea.from_grid(class_map.grid)
         if pixel_area.unit != "ha":
             raise CovermapError(f"{class_map.image.name} has no CRS, and so no hectares. Give the unit in pixels.")
         min_size = whole_pixels(min_size / pixel_area.nominal)
         job.monitor.info(f"The minimum mapping unit is {min_size:,} pixels.")
-    size, diagonal = job.integer("WINDOW"), job.choice("NEIGHBOURS", Neighbours) is Neighbours.EIGHT
+    size = job.integer("WINDOW")
+    diagonal = job.choice("NEIGHBOURS", Neighbours) is Neighbours.EIGHT
     clean_map(class_map, output, job.engine, size, math.ceil(min_size), diagonal, job.flag("FILL"))
 
 
@@ -53,7 +56,9 @@ def clean_map(
             f"The window is {size} pixels wide. Make it odd, from 3 to {MAX_MAJORITY_WINDOW}, or 1 for none."
         )
     class_counts = class_map.count_classes(engine.part(0, 0.1))
-    classes, values, image = len(class_counts.legend), class_counts.legend.values, class_map.image
+    classes = len(class_counts.legend)
+    values = class_counts.legend.values
+    image = class_map.image
     target = Target.class_map(output, class_counts.legend)
 
     def filtered(window: Window) -> np.ndarray:

@@ -12,7 +12,8 @@ from .table_input import read_table
 
 def recode(job: Job) -> None:
     """Merge, renumber, rename and recolour classes."""
-    output, class_counts = job.raster_output(), job.class_map().count_classes(job.engine.part(0, 0.3))
+    output = job.raster_output()
+    class_counts = job.class_map().count_classes(job.engine.part(0, 0.3))
     rows = read_table(job, class_counts.legend)
     if not rows:
         raise CovermapError(

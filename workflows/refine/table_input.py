@@ -54,5 +54,6 @@ def _with_colour(row: Row) -> Row:
     """The colour as #rrggbb if it can be read. It may also follow the name, since the dialog has no column for it."""
     old, new, name, colour = row.cells[:4]
     if not colour and (both := re.fullmatch(r"(.*?) ?(#[0-9a-fA-F]{6})", name)):
-        name, colour = both[1].strip(), both[2]
+        name = both[1].strip()
+        colour = both[2]
     return Row(row.number, (old, new, name, parse_colour(colour) or colour))

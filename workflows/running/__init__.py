@@ -3,5 +3,6 @@
 - `values`: the parameters' values, checked against their definitions.
 - `job`: one run, with its inputs opened and its outputs staged.
 - `selection`: which bands and pixels of the image it uses.
+- `reporting`: its report.
 - `feature_output`: a vector layer or table to write.
 """

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Callable
 
-from ...core import documents
 from ...core.errors import CovermapError
 from ...core.signatures import Signatures
 from ...rasters.blocks.engine import Engine
@@ -22,6 +21,7 @@ from ...rasters.vectors.features import Features
 from ...rasters.vectors.shapes import Area, Shape
 from ..definitions import Definition, definitions
 from .feature_output import FeatureOutput
+from .reporting import Reporter
 from .selection import select_pixels
 from .values import Values
 
@@ -158,18 +158,9 @@ class Job(Values):
         self.feature_outputs[name] = FeatureOutput(final, self.optional_file_output(name), self.monitor)
         return self.feature_outputs[name]
 
-    def reporter(self) -> Callable[..., None]:
+    def reporter(self) -> Reporter:
         """Claims REPORT and RESULTS. Call what it returns with a function that makes the page, and the figures."""
-        report = self.optional_file_output("REPORT")
-        results = self.optional_file_output("RESULTS")
-
-        def write(page: Callable[[], str], figures: dict[str, Any] | None = None) -> None:
-            if report:
-                report.write_text(page(), encoding="utf-8")
-            if results:
-                results.write_text(documents.to_text(figures or {}), encoding="utf-8")
-
-        return write
+        return Reporter(self)
 
 
 def _as_source(value: str | RasterSource) -> RasterSource:

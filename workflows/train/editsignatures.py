@@ -24,7 +24,9 @@ _COLUMNS = {
 
 def editsignatures(job: Job) -> None:
     """Combine signature files, then delete, merge and rename their classes."""
-    output, table, apart = job.file_output("OUTPUT"), job.feature_output("TABLE"), job.flag("KEEP_SUBCLASSES")
+    output = job.file_output("OUTPUT")
+    table = job.feature_output("TABLE")
+    apart = job.flag("KEEP_SUBCLASSES")
     signatures = combine(_read_files(job), job.choice("MATCH", SignatureMatch), apart, job.monitor)
     for name, edit in (
         ("DELETE", delete),

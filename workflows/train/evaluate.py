@@ -46,7 +46,10 @@ _LOOKS = {  # red, green and blue, the fill's opacity, and the outline's width i
 
 def evaluate(job: Job) -> None:
     """Report what is wrong with the training data, and score each training area."""
-    report, scored, image, seed = job.reporter(), job.feature_output("FIELDS"), job.image(), job.integer("SEED")
+    report = job.reporter()
+    scored = job.feature_output("FIELDS")
+    image = job.image()
+    seed = job.integer("SEED")
     warnings = job.record_warnings()
     survey = survey_training(image, read_training(job, image.grid), job.engine.part(0, 0.2), seed)
     left_out = list(warnings)
@@ -56,7 +59,8 @@ def evaluate(job: Job) -> None:
         (job.monitor.warn if finding.serious else job.monitor.info)(finding.text)
     if best := evaluation.validation.best:
         job.monitor.info(
-            f"{best.title} is the rule to use: {best.mean:.1%} right on held-out training areas, as a mean of the classes."
+            f"{best.title} is the rule to use: {best.mean:.1%} right on held-out training areas, "
+            "as a mean of the classes."
         )
     figures = {"findings": list(map(asdict, findings))} | evaluation.to_json() if job.has("RESULTS") else None
     job.monitor.progress(0.95)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.bands import match_bands
 from ...core.errors import CovermapError
 from ...core.moments import Moments, accumulate, by_group
 from ...core.monitor import Monitor
@@ -15,7 +14,6 @@ from ...core.training.mixtures import Mixture
 from ...rasters.blocks.engine import Engine
 from ...rasters.image import Image
 from ...rasters.training import FeatureTraining, Samples, Training
-from ..classify.mapping import require_same_units
 
 _MIXTURE_PIXELS = 5_000  # of a class, to find its subclasses from; all its pixels are then shared among them
 
@@ -32,7 +30,8 @@ def extract_signatures(
         quiet = replace(engine, monitor=engine.monitor.quiet())
         sample = training.sample(image, quiet.part(0, 0.5), max(_MIXTURE_PIXELS, 30 * len(image.used)), seed)
         mixtures = _fit_mixtures(sample, training, subclasses, seed, engine.monitor)
-        names, engine = [str(number + 1) for number in range(subclasses)], engine.part(0.5, 1)
+        names = [str(number + 1) for number in range(subclasses)]
+        engine = engine.part(0.5, 1)
 
     totals: dict[int, Moments] = {}
     for batch in training.batches(image, engine):
@@ -47,16 +46,6 @@ def extract_signatures(
         name = "" if mixtures and mixtures[index].size == 1 else names[part]
         members.append(Signature(training.legend[index].code, name, totals[group]))
     return Signatures(training.legend, image.bands, tuple(members))
-
-
-def match_signatures(image: Image, signatures: Signatures, monitor: Monitor) -> tuple[Image, Signatures]:
-    """The two with the same bands in the same order. Where some bands were chosen, the signatures are cut to them."""
-    if len(image.used) < min(len(signatures.bands), len(image.all_bands)):
-        subset = image.bands.locate(signatures.bands)
-        signatures = signatures if subset is None else signatures.select(subset)
-    image = image.select(match_bands(signatures.bands, image.bands, monitor))
-    require_same_units(image, signatures.means, monitor)
-    return image, signatures
 
 
 def _fit_mixtures(sample: Samples, training: Training, most: int, seed: int, monitor: Monitor) -> list[Mixture]:

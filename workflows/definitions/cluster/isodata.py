@@ -37,4 +37,6 @@ def parameters() -> Iterator[p.Parameter]:
             "is lowered.",
         ),
     )
-    return clustering_parameters(own, starts=(Start.DIAGONAL, Start.KMEANS_PLUS_PLUS), count_label="Maximum clusters (N)")
+    return clustering_parameters(
+        own, starts=(Start.DIAGONAL, Start.KMEANS_PLUS_PLUS), count_label="Maximum clusters (N)"
+    )

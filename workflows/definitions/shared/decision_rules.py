@@ -77,7 +77,7 @@ def rule_parameters() -> tuple[p.Parameter, ...]:
             p.number(
                 "BOX_DEVIATIONS",
                 "Parallelepiped: standard deviations",
-                "Boxes reach this many standard deviations from the mean. Unset, they run from the minimum to the maximum.",
+                "Boxes reach this many standard deviations from the mean. Unset, they span the minimum to maximum.",
                 maximum=1e6,
             ),
             p.choice(

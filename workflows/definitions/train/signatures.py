@@ -1,4 +1,4 @@
-"""Measures each class under the training features: pixel count, mean, standard deviation, minimum, maximum and covariance.
+"""Measures each class in the training data: pixel count, mean, standard deviation, minimum, maximum and covariance.
 
 The signature file classifies this image, or another with the same bands and units, in 'Classify with signatures'.
 Pixels that two classes claim are left out.
