@@ -31,8 +31,7 @@ class ClassMap:
         image = source if isinstance(source, Image) else Image.open(source)
         if len(image.used) > 1:
             raise CovermapError(f"{image.name} has {len(image.used)} bands, and a class map has one. Choose the map.")
-        stored = read_legend(open_raster(image.path))
-        band = image.used[0]
+        stored, band = read_legend(open_raster(image.path)), image.used[0]
         if stored.nodata is not None and (stored.nodata,) * 2 not in band.nodata:
             # Another tool has declared a different nodata value or none, and left ours in the pixels.
             bands = (replace(band, nodata=(*band.nodata, (stored.nodata, stored.nodata))),)
@@ -66,8 +65,7 @@ class ClassMap:
     def read(self, window: Window) -> np.ndarray:
         """The codes, as uint8 or uint16."""
         block = self.image.read(window)
-        values = block.values[0]
-        whole = block.valid.all()
+        values, whole = block.values[0], block.valid.all()
         if values.dtype == np.uint8:
             codes = values if self.span == 256 else values.astype(np.uint16)
         else:
@@ -106,8 +104,7 @@ class ClassMap:
         legend = Legend.from_names(names, stored.colours)
         table = np.full(self.span, len(legend), np.uint8 if len(legend) < 254 else np.uint16)
         held = [code for code in legend.codes if code < self.span]
-        table[held] = range(len(held))
-        table[self.nodata] = len(legend) + 1
+        table[held], table[self.nodata] = range(len(held)), len(legend) + 1
         return ClassCounts(self, legend, table, np.bincount(table, counts, len(legend) + 2).astype(np.int64))
 
 

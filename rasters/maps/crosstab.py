@@ -35,24 +35,20 @@ class CrossTable:
 
 def measure_areas(class_map: ClassMap, engine: Engine, pixels: np.ndarray | None = None) -> ClassAreas:
     """Count and measure the classes, and on the way read the pixels at (rows, columns)."""
-    pixel_area = PixelArea.from_grid(class_map.grid)
-    span = class_map.span
+    pixel_area, span = PixelArea.from_grid(class_map.grid), class_map.span
     pixels = np.empty((2, 0), int) if pixels is None else pixels
     order = np.argsort(pixels[0], kind="stable")
     rows, columns = pixels[:, order]
 
     def measure(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        values = class_map.read(window)
-        sizes = pixel_area.within(window)
+        values, sizes = class_map.read(window), pixel_area.within(window)
         counts = histogram(values)
         areas = counts * pixel_area.nominal if sizes is None else np.bincount(values.ravel(), sizes, span)
         here = np.arange(*np.searchsorted(rows, [window.top, window.bottom]))
         here = here[(columns[here] >= window.left) & (columns[here] < window.right)]
         return counts, areas, order[here], values[rows[here] - window.top, columns[here] - window.left]
 
-    counts = np.zeros(span, np.int64)
-    areas = np.zeros(span)
-    found = np.zeros(len(rows), int)
+    counts, areas, found = np.zeros(span, np.int64), np.zeros(span), np.zeros(len(rows), int)
     for more_counts, more_areas, places, values in engine.map(measure, engine.windows(class_map.image, 12)):
         counts += more_counts
         areas += more_areas
@@ -77,8 +73,7 @@ def cross_tabulate(
         pairs: np.ndarray = left.astype(np.uint16 if len(left_values) * len(right_values) <= 1 << 16 else np.intp)
         pairs *= len(right_values)
         pairs += right
-        counts = np.bincount(pairs.ravel())
-        sizes = pixel_area.within(window) if pixel_area else None
+        counts, sizes = np.bincount(pairs.ravel()), pixel_area.within(window) if pixel_area else None
         present = np.flatnonzero(counts)
         areas = (
             counts * (pixel_area.nominal if pixel_area else 1) if sizes is None else np.bincount(pairs.ravel(), sizes)

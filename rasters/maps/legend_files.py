@@ -49,8 +49,7 @@ def attach_colours(dataset: gdal.Dataset, legend: Legend) -> None:
 
 def write_style(dataset: gdal.Dataset, path: Path, legend: Legend, unclassified: bool) -> None:
     """What goes beside the GeoTIFF."""
-    rows = legend.rows(unclassified)
-    band = dataset.GetRasterBand(1)
+    rows, band = legend.rows(unclassified), dataset.GetRasterBand(1)
     names = {entry.code: entry.name for entry in rows}
     band.SetRasterCategoryNames([names.get(code, "") for code in range(max(names, default=0) + 1)])
     table = gdal.RasterAttributeTable()
@@ -104,8 +103,7 @@ def _attribute_names(table: gdal.RasterAttributeTable | None) -> dict[int, str]:
         marked = table.GetColOfUsage(usage)
         return marked if marked >= 0 else next((titles.index(title) for title in likely if title in titles), -1)
 
-    name = column_for(gdal.GFU_Name, _NAME_COLUMNS)
-    value = column_for(gdal.GFU_MinMax, ("value",))
+    name, value = column_for(gdal.GFU_Name, _NAME_COLUMNS), column_for(gdal.GFU_MinMax, ("value",))
     rows = range(table.GetRowCount() if name >= 0 else 0)
     codes = (as_code(table.GetValueAsString(row, value)) if value >= 0 else row for row in rows)
     return {code: table.GetValueAsString(row, name) for row, code in zip(rows, codes) if code is not None}

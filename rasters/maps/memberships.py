@@ -32,8 +32,7 @@ def membership_classes(image: Image) -> tuple[Legend, np.ndarray]:
 def read_memberships(image: Image, rows: np.ndarray, classes: int, window: Window) -> tuple[np.ndarray, np.ndarray]:
     """(classes, n), 0 where there is no data, and where there is."""
     block = image.read(window)
-    valid = block.valid.ravel()
-    values = block.values.reshape(len(rows), -1)
+    valid, values = block.valid.ravel(), block.values.reshape(len(rows), -1)
     values = values if valid.all() else np.where(valid, values, 0)
     if not 0 <= values.min() <= values.max() <= 1.001:
         raise CovermapError(

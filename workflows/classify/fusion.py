@@ -85,8 +85,7 @@ def _vote(
         votes = [voter.read(window).ravel() for voter in voters]
         if max(own.max() for own in votes) > len(legend) + 1:
             raise _UnlistedCode
-        winners = np.empty_like(votes[0])
-        tied = np.empty(window.size, bool)
+        winners, tied = np.empty_like(votes[0]), np.empty(window.size, bool)
         for span in chunks(window.size, 1 << 15 if weights else 1 << 18):
             winners[span], tied[span] = vote([own[span] for own in votes], len(legend), ties, weights)
         return _Verdict(winners, tied, votes)
@@ -132,12 +131,13 @@ def fuse_by_cluster(
     were_tied = np.array([*tied, 0, 0], np.uint8)
 
     def decide(window: Window) -> _Verdict:
-        indices = groups.read(window).ravel()
-        votes = [voter.read(window).ravel() for voter in voters]
+        indices, votes = groups.read(window).ravel(), [voter.read(window).ravel() for voter in voters]
         return _Verdict(look_up(winners, indices), look_up(were_tied, indices), votes)
 
-    images = [voter.map.image for voter in voters]
-    windows = engine.windows(clusters.image, 2 * len(maps) + 8)
+    images, windows = (
+        [voter.map.image for voter in voters],
+        engine.windows(clusters.image, 2 * len(maps) + 8),
+    )
     _write(decide, images, windows, legend, ties, outputs, engine.part(0.6, 1))
 
 
@@ -150,14 +150,12 @@ def fuse_memberships(
         legends = (legends[0], *(Legend.from_names({code: str(code) for code in own.codes}) for own in legends[1:]))
     legend, renumberings = match_legends(legends, [image.name for image in images], engine.monitor)
     rows = [renumbering[own] for renumbering, own in zip(renumberings, bands)]
-    images = [replace(image, zero_is_fill=False).on(images[0].grid) for image in images]
-    classes = len(legend)
+    images, classes = [replace(image, zero_is_fill=False).on(images[0].grid) for image in images], len(legend)
 
     def decide(window: Window) -> _Verdict:
         shares, valid = zip(*(read_memberships(image, own, classes, window) for image, own in zip(images, rows)))
         winners, *votes = np.empty((len(images) + 1, window.size), np.uint8 if classes < 254 else np.uint16)
-        tied = np.empty(window.size, bool)
-        present = np.sum(valid, axis=0, dtype=np.float32)
+        tied, present = np.empty(window.size, bool), np.sum(valid, axis=0, dtype=np.float32)
         means = np.empty((classes, window.size), np.float32) if outputs.membership else None
         for span in chunks(window.size, chunk_length(2 * classes)):
             winners[span], tied[span], totals, favourites = pool([own[:, span] for own in shares], ties)
@@ -180,9 +178,7 @@ def _write(
     outputs: FusionOutputs,
     engine: Engine,
 ) -> None:
-    targets = [Target.class_map(outputs.classes, legend)]
-    values = legend.values
-    classes = len(legend)
+    targets, values, classes = [Target.class_map(outputs.classes, legend)], legend.values, len(legend)
     targets += [Target.measurements(outputs.agreement, ["Agreement"])] if outputs.agreement else []
     targets += [Target.memberships(outputs.membership, legend)] if outputs.membership else []
 

@@ -20,8 +20,7 @@ from ...rasters.training import Training
 def measure_weights(voters: Sequence[ClassCounts], reference: Training, engine: Engine) -> list[np.ndarray]:
     """For each map, the weight of its vote for each class. The maps share a legend and the reference's grid."""
     legend, monitor = voters[0].legend, engine.monitor
-    truth = _reference_indices(reference, legend, monitor)
-    weights = []
+    truth, weights = _reference_indices(reference, legend, monitor), []
     for number, voter in enumerate(voters, 1):
         # What the reference has to say about itself is logged for the first map only.
         told = monitor if number == 1 else monitor.quiet()
