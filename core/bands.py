@@ -13,20 +13,25 @@ from .monitor import Monitor
 
 @dataclass(frozen=True)
 class Bands:
+    """A selection of an image's bands, with their numbers and names."""
+
     numbers: tuple[int, ...]  # in the image, from 1
     names: tuple[str, ...]  # '' where the image gives none
     total: int  # how many the image had to choose from
 
     @classmethod
     def unnamed(cls, count: int) -> Bands:
+        """All the bands of an image that has `count` of them and no band names."""
         return cls(tuple(range(1, count + 1)), ("",) * count, count)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Bands:
+        """The bands that `to_json` stored."""
         numbers, names = zip(*((int(band["number"]), str(band["name"])) for band in stored["used"]))
         return cls(numbers, names, int(stored["in_image"]))
 
     def to_json(self) -> dict[str, Any]:
+        """The bands' numbers and names and the image's band count, as plain values."""
         used = [{"number": number, "name": name} for number, name in zip(self.numbers, self.names)]
         return {"in_image": self.total, "used": used}
 
@@ -35,18 +40,25 @@ class Bands:
 
     @property
     def titles(self) -> list[str]:
+        """Each band's name, or 'band 3' for one without a name."""
         return [name or f"band {number}" for number, name in zip(self.numbers, self.names)]
 
     def describe(self, index: int) -> str:
+        """The band at this index (from 0) as messages name it, such as 'band 4 (red)'."""
         name = self.names[index]
         return f"band {self.numbers[index]}" + (f" ({name})" if name else "")
 
     def select(self, indices: Sequence[int]) -> Bands:
+        """The bands at these indices (from 0), in that order."""
         return Bands(tuple(self.numbers[i] for i in indices), tuple(self.names[i] for i in indices), self.total)
 
     def locate(self, others: Bands) -> list[int] | None:
-        """Where each of these bands is among `others`: by name, else by number, and None if neither tells."""
-        mine, theirs = ([name_key(name) for name in bands.names] for bands in (self, others))
+        """The index in `others` of each of these bands: by name, else by number or position.
+
+        None if they do not match.
+        """
+        mine = [name_key(name) for name in self.names]
+        theirs = [name_key(name) for name in others.names]
         if all(name and mine.count(name) == theirs.count(name) == 1 for name in mine):
             return [theirs.index(name) for name in mine]
         if self.total == others.total and set(self.numbers) <= set(others.numbers):
@@ -55,7 +67,7 @@ class Bands:
             found = list(range(len(self)))
         else:
             return None
-        # Names that differ are expected between scenes. A name found in another place shows other bands.
+        # Names often differ between scenes, but the same name at another position means that the bands differ.
         moved = any(
             name != theirs[index] and ((name and name in theirs) or (theirs[index] and theirs[index] in mine))
             for name, index in zip(mine, found)
@@ -79,7 +91,9 @@ def match_bands(trained: Bands, image: Bands, monitor: Monitor) -> list[int]:
         if old and new and name_key(old) != name_key(new)
     ]
     if renamed:
-        monitor.warn(f"The bands are named differently from the training's, and matched by place: {listed(renamed)}.")
+        monitor.warn(
+            f"The bands are named differently from the training's, and matched by position: {listed(renamed)}."
+        )
     elif chosen.numbers != image.numbers:
         monitor.info(f"Using bands {listed(chosen.numbers, 20)} of the image, which match those of the training.")
     return list(chosen.numbers)

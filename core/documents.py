@@ -30,11 +30,12 @@ def to_text(content: Mapping[str, Any]) -> str:
 
 
 def save(path: str | Path, kind: str, version: int, content: Mapping[str, Any]) -> None:
+    """Write `content` as a JSON file marked with its kind, such as 'signatures', and its format version."""
     Path(path).write_text(to_text({"format": f"covermap-{kind}", "version": version, **content}), encoding="utf-8")
 
 
 def load(path: str | Path, kind: str, version: int, build: Callable[[dict[str, Any]], T]) -> T:
-    """Read a file and build its value. Whatever is wrong with the file ends in an error that names it."""
+    """Read a file that `save` wrote, and return `build(content)`. Any fault raises an error that names the file."""
     try:
         limits.require_at_most(Path(path).stat().st_size, limits.JSON_BYTES, f"bytes in {path}", "Choose another file.")
         stored = json.loads(Path(path).read_bytes())
@@ -57,6 +58,7 @@ def load(path: str | Path, kind: str, version: int, build: Callable[[dict[str, A
 
 
 def numbers(stored: Mapping[str, Any], key: str, *shape: int) -> np.ndarray:
+    """`stored[key]` as a float64 array. Raises ValueError unless it has this shape and is finite."""
     array = np.array(stored[key], np.float64)
     if array.shape != shape or not np.isfinite(array).all():
         raise ValueError(f"'{key}' should hold {' x '.join(map(str, shape))} finite numbers")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -29,16 +30,20 @@ NODATA = -1
 
 @dataclass(frozen=True)
 class CoverClass:
+    """One land-cover class: the code that maps store for it, its name and its colour."""
+
     code: int
     name: str
     colour: str  # '#rrggbb'
 
     @cached_property
     def key(self) -> str:
+        """The name in the form used for comparing names. See `name_key`."""
         return name_key(self.name)
 
     @property
     def is_named(self) -> bool:
+        """Whether the class has a name. A class without one has its code as its name."""
         return self.name != str(self.code)
 
     def __str__(self) -> str:
@@ -49,7 +54,7 @@ class CoverClass:
 class Legend:
     """Classes in order of code. A class's position is its *index*: its row in an array of scores.
 
-    Two more indices follow the classes: `len(legend)` is unclassified and `len(legend) + 1` is nodata.
+    Two more indices follow the classes: `unclassified_index`, then `nodata_index`.
     """
 
     classes: tuple[CoverClass, ...]
@@ -76,9 +81,11 @@ class Legend:
 
     @classmethod
     def from_json(cls, entries: Iterable[Mapping[str, Any]]) -> Legend:
+        """The legend that `to_json` stored."""
         return cls(tuple(CoverClass(entry["code"], entry["name"], entry["colour"]) for entry in entries))
 
     def to_json(self) -> list[dict[str, Any]]:
+        """The code, name and colour of each class, as plain values."""
         return [asdict(entry) for entry in self]
 
     def __len__(self) -> int:
@@ -92,10 +99,12 @@ class Legend:
 
     @property
     def codes(self) -> list[int]:
+        """The class codes, in ascending order."""
         return [entry.code for entry in self]
 
     @property
     def names(self) -> list[str]:
+        """The class names, in order of code."""
         return [entry.name for entry in self]
 
     @property
@@ -120,23 +129,27 @@ class Legend:
 
     def rows(self, unclassified: bool) -> list[CoverClass]:
         """The classes, and on request unclassified after them."""
-        return [*self, *[CoverClass(self.unclassified, UNCLASSIFIED_NAME, UNCLASSIFIED_COLOUR)] * bool(unclassified)]
+        return (
+            [*self, CoverClass(self.unclassified, UNCLASSIFIED_NAME, UNCLASSIFIED_COLOUR)] if unclassified else [*self]
+        )
 
     def find(self, label: object) -> int | None:
         """The index of the class with this code or else this name; None if there is none."""
         return find_class(self.classes, label)
 
     def per_class(self, table: Mapping[object, float], title: str, default: float | None = None) -> np.ndarray:
+        """A (classes,) array from a table keyed by code or name. See the function `per_class`."""
         return per_class(self.classes, table, title, default)
 
     @property
     def nodata(self) -> int:
         """The nodata value of a class map with this legend."""
-        codes = self.codes
-        return 255 if max(codes, default=0) <= (253 if 0 in codes else 254) else 65535
+        max_byte_code = 253 if 0 in self.codes else 254  # if 0 is a class, unclassified needs 254
+        return 255 if max(self.codes, default=0) <= max_byte_code else 65535
 
     @property
     def unclassified(self) -> int:
+        """The value that a class map stores for unclassified: 0, or nodata minus 1 if 0 is a class."""
         return self.nodata - 1 if 0 in self.codes else 0
 
     @property
@@ -146,13 +159,15 @@ class Legend:
 
 
 def find_classes(classes: Sequence[CoverClass], label: object) -> list[int]:
-    """The places of the classes with this code or else this name."""
-    code, key = as_code(label), name_key(label)
+    """The indices of the classes that a label stands for: those with this code, or else with this name."""
+    code = as_code(label)
+    key = name_key(label)
     found = [index for index, entry in enumerate(classes) if entry.code == code]
     return found or [index for index, entry in enumerate(classes) if entry.key == key]
 
 
 def find_class(classes: Sequence[CoverClass], label: object) -> int | None:
+    """The index of the class with this code or else this name, or None. An ambiguous name is an error."""
     found = find_classes(classes, label)
     if len(found) > 1:
         raise CovermapError(f"Several classes are named '{label}'. Give the code instead of the name.")
@@ -162,7 +177,10 @@ def find_class(classes: Sequence[CoverClass], label: object) -> int | None:
 def per_class(
     classes: Sequence[CoverClass], table: Mapping[object, float], title: str, default: float | None
 ) -> np.ndarray:
-    """A number for each class, from a table keyed by code or name."""
+    """A (classes,) array from a table keyed by code or name.
+
+    Classes that the table omits get `default`, or are an error if that is None. `title` names the table in errors.
+    """
     numbers: dict[int, float] = {}
     for label, number in table.items():
         index = find_class(classes, label)
@@ -176,8 +194,13 @@ def per_class(
     return np.array([numbers.get(index, default) for index in range(len(classes))], np.float64)
 
 
+def free_codes(taken: Collection[object]) -> Iterator[int]:
+    """The codes from 1 upwards that are not in `taken`."""
+    return (code for code in count(1) if code not in taken)
+
+
 def as_number(label: object) -> float | None:
-    """A finite number, whether it is held as a number or as text."""
+    """The finite number that a label holds, as a number or as text; None for any other label."""
     try:
         number = float(str(label))
     except ValueError:
@@ -192,9 +215,10 @@ def as_code(label: object) -> int | None:
 
 
 def name_key(name: object) -> str:
-    """What two spellings of one name share: they may differ in case, spacing and how accents are encoded."""
+    """A name normalised for comparison, ignoring case, spacing and how accents are encoded."""
     return unicodedata.normalize("NFC", " ".join(str(name).split()).casefold())
 
 
 def is_blank(label: object) -> bool:
+    """Whether a label is missing: None, NaN, or only white space."""
     return label is None or name_key(label) == "" or (isinstance(label, float) and math.isnan(label))

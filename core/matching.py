@@ -1,93 +1,133 @@
-"""Matching the classes of several maps, or of a map and its reference labels."""
+"""Matching classes between maps, signature files and reference data.
+
+Two classes match by name where both have names, and otherwise by code: see `matching_classes`.
+A single label that a user typed is either a code or a name, and is looked up with `Legend.find`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, count
+from itertools import chain
 
 import numpy as np
 
 from . import limits
 from .errors import CovermapError, listed
 from .labels import label_key, label_text
-from .legend import MAX_CODE, UNCLASSIFIED_NAME, CoverClass, Legend, as_code, is_blank, name_key
+from .legend import MAX_CODE, UNCLASSIFIED_NAME, CoverClass, Legend, free_codes, is_blank, name_key
 from .monitor import SILENT, Monitor
+
+_NO_CODE = -1  # of a class that is still to be given one
+_REFERENCE_ONLY_COLOUR = "#b8bec4"
+
+
+def matching_classes(entry: CoverClass, classes: Sequence[CoverClass]) -> list[int]:
+    """The indices of the classes that are the same class as `entry`.
+
+    Names come first, because text labels are numbered file by file, so equal codes may be chance. Codes decide between
+    classes of one name, and where either class has no name.
+    """
+    same_name = [index for index, other in enumerate(classes) if other.key == entry.key]
+    same_code = [index for index, other in enumerate(classes) if other.code == entry.code]
+    if same_name:
+        return [index for index in same_name if index in same_code] or same_name
+    return [index for index in same_code if not (entry.is_named and classes[index].is_named)]
 
 
 def match_legends(
-    legends: Sequence[Legend], titles: Sequence[str], monitor: Monitor
+    legends: Sequence[Legend], titles: Sequence[str], monitor: Monitor, by_code: bool = False
 ) -> tuple[Legend, list[np.ndarray]]:
-    """One legend for several maps, and for each map the new index of its classes, unclassified and nodata.
+    """Merge the legends of several maps, which `titles` name in messages.
 
-    Classes with names match by name, and those without by code. A code with two meanings stays two classes.
+    Returns the merged legend and, for each map, an (index_count,) array from its old indices to the new ones. A code
+    with two meanings stays two classes. With `by_code`, only the first map's names count.
     """
+    if by_code:
+        legends = [legends[0], *(Legend.from_names({code: str(code) for code in own.codes}) for own in legends[1:])]
     classes: list[CoverClass] = []
-    meanings: dict[int, set[int]] = {}  # the united classes that each original code stands for
-    places = [np.zeros(len(legend), int) for legend in legends]
-    for named in (True, False):
-        for legend, title, place in zip(legends, titles, places):
+    meanings: dict[int, set[int]] = {}  # for each original code, the indices in `classes` that it stands for
+    mappings = [np.zeros(len(legend), int) for legend in legends]
+    for named in (True, False):  # named classes first, so that the order of the maps does not change what matches
+        for legend, title, mapping in zip(legends, titles, mappings):
             for index, entry in enumerate(legend):
-                if entry.is_named == named:
-                    found = _by_name(entry, legend, classes) if named else _by_code(entry, title, meanings, classes)
-                    if found is None:
-                        found = len(classes)
-                        classes.append(entry)
-                    place[index] = found
-                    meanings.setdefault(entry.code, set()).add(found)
+                if entry.is_named != named:
+                    continue
+                found = _by_name(entry, legend, classes) if named else _by_code(entry, title, meanings, classes)
+                if found is None:
+                    found = len(classes)
+                    classes.append(entry)
+                mapping[index] = found
+                meanings.setdefault(entry.code, set()).add(found)
     clashes = [
-        f"{code} is " + " or ".join(f"'{classes[found].name}'" for found in sorted(founds))
-        for code, founds in meanings.items()
-        if len(founds) > 1
+        f"{code} is " + " or ".join(f"'{classes[index].name}'" for index in sorted(indices))
+        for code, indices in meanings.items()
+        if len(indices) > 1
     ]
     if clashes:
         monitor.warn(
             f"Codes differ in meaning between {listed(titles)}, so classes are matched by name: {listed(clashes)}."
         )
-    united, order = _with_distinct_codes(classes)
-    return united, [np.append(order[place], [len(united), len(united) + 1]) for place in places]
+    merged, order = _with_distinct_codes(classes)
+    return merged, [_with_special_indices(order[mapping], merged) for mapping in mappings]
 
 
 def match_labels(
     legend: Legend, labels: Sequence[object], monitor: Monitor = SILENT
 ) -> tuple[Legend, np.ndarray, np.ndarray]:
-    """A map's legend with any further classes that reference labels name.
+    """Match reference labels to a map's classes, and add the classes that the map lacks.
 
-    Also gives the new index of each of the map's (unclassified and nodata too) and of each label: -1 if it is blank
-    or says unclassified, which no ground truly is.
+    Returns the extended legend, an (index_count,) array from the map's old indices to the new ones, and each label's
+    new index, (labels,). That is -1 for a label that is blank or says unclassified, which is never a true class.
     """
     classes = list(legend)
+    unclassified_keys = {name_key(UNCLASSIFIED_NAME), 0}  # tried only if no class of the map has the label
     found: dict[int | str, int] = {}
-    no_class = (legend.unclassified if legend.unclassified == 0 else -1, name_key(UNCLASSIFIED_NAME))
     indices = np.full(len(labels), -1)
     for position, label in enumerate(monitor.each(labels)):
-        if not is_blank(label):
-            key = label_key(label)
-            if key not in found:
-                index = legend.find(label_text(label))
-                if index is None and key not in no_class:
-                    index, code = len(classes), as_code(label)
-                    limits.require_at_most(
-                        index + 1, limits.CLASSES, "classes or more", "Choose the class field, not an id."
-                    )
-                    classes.append(CoverClass(-1 if code is None else code, label_text(label), "#b8bec4"))
-                found[key] = -1 if index is None else index
-            indices[position] = found[key]
-    united, order = _with_distinct_codes(classes)
-    return united, np.append(order[: len(legend)], [len(united), len(united) + 1]), np.append(order, -1)[indices]
+        if is_blank(label):
+            continue
+        key = label_key(label)
+        if key not in found:
+            index = legend.find(label_text(label))
+            if index is None and key not in unclassified_keys:
+                index = len(classes)
+                limits.require_at_most(
+                    index + 1, limits.CLASSES, "classes or more", "Choose the class field, not an id."
+                )
+                code = key if isinstance(key, int) else _NO_CODE
+                classes.append(CoverClass(code, label_text(label), _REFERENCE_ONLY_COLOUR))
+            found[key] = -1 if index is None else index
+        indices[position] = found[key]
+    merged, order = _with_distinct_codes(classes)
+    return merged, _with_special_indices(order[: len(legend)], merged), np.append(order, -1)[indices]
+
+
+def match_reference(legend: Legend, reference: Legend, use_codes: bool) -> np.ndarray:
+    """The index in `legend` of each class of `reference`, or -1 if it has no match: (reference classes,).
+
+    With `use_codes`, a named reference class may also match an unnamed class with its code.
+    """
+    indices = []
+    for entry in reference:
+        index = legend.find(entry.name)  # a class without a name has its code as its name
+        if index is None and use_codes:
+            index = next(iter(matching_classes(entry, legend.classes)), None)
+        indices.append(-1 if index is None else index)
+    return np.array(indices)
 
 
 def regroup(table: np.ndarray, rows: np.ndarray, columns: np.ndarray, size: int) -> np.ndarray:
-    """A square table from one whose rows and columns have moved to these indices."""
+    """A (size, size) table in which each `table[i, j]` is added to the cell `[rows[i], columns[j]]`."""
     moved = np.zeros((size, size), table.dtype)
     np.add.at(moved, np.ix_(rows, columns), table)
     return moved
 
 
 def _by_name(entry: CoverClass, own: Legend, classes: Sequence[CoverClass]) -> int | None:
-    found = [place for place, other in enumerate(classes) if other.key == entry.key]
-    if len(found) > 1 or sum(other.key == entry.key for other in own) > 1:  # only the code tells namesakes apart
-        found = [place for place in found if classes[place].code == entry.code]
+    found = matching_classes(entry, classes)
+    if len(found) > 1 or sum(other.key == entry.key for other in own) > 1:  # only codes tell equal names apart
+        found = [index for index in found if classes[index].code == entry.code]
     return found[0] if found else None
 
 
@@ -96,15 +136,20 @@ def _by_code(entry: CoverClass, title: str, meanings: dict[int, set[int]], class
     if len(found) > 1:
         raise CovermapError(
             f"Code {entry.code} has no name in {title}, and the other maps give it several: "
-            f"{listed(classes[place].name for place in found)}. Name the classes with 'Recode classes' first."
+            f"{listed(classes[index].name for index in found)}. Name the classes with 'Recode classes' first."
         )
     return found[0] if found else None
 
 
+def _with_special_indices(indices: np.ndarray, legend: Legend) -> np.ndarray:
+    return np.append(indices, [legend.unclassified_index, legend.nodata_index])
+
+
 def _with_distinct_codes(classes: Sequence[CoverClass]) -> tuple[Legend, np.ndarray]:
-    """The first class to have a code keeps it, and the rest get new ones. Gives each class's index too."""
-    original, taken = {entry.code for entry in classes}, {-1}
-    free = (code for code in chain(range(max(original | {0}) + 1, MAX_CODE + 1), count(1)) if code not in original)
+    """A legend of the classes, and each one's index in it. The first to have a code keeps it; others get new ones."""
+    original = {entry.code for entry in classes}
+    free = chain(range(max(original | {0}) + 1, MAX_CODE + 1), free_codes(original))
+    taken = {_NO_CODE}
     renumbered = []
     for entry in classes:
         renumbered.append(replace(entry, code=next(free)) if entry.code in taken else entry)

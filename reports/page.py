@@ -15,28 +15,38 @@ from .chart import Chart
 
 @dataclass(frozen=True)
 class Heading:
+    """The heading of a section."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    """A paragraph of plain text."""
+
     text: str
     style: str = ""  # 'note' is small, 'warning' stands out, and 'quote' is for copying
 
 
 @dataclass(frozen=True)
 class Items:
+    """A bulleted or numbered list."""
+
     texts: Sequence[str]
     numbered: bool = False
 
 
 @dataclass(frozen=True)
 class Headline:
+    """A row of key figures, shown large."""
+
     figures: Sequence[tuple[str, str, str]]  # the value, what it is, and a remark
 
 
 @dataclass(frozen=True)
 class Cell:
+    """A table cell with shading or alignment."""
+
     text: str
     shade: float = 0  # 0 to 1
     tone: str = "good"  # the shade's colour: 'good', 'fair' or 'bad'
@@ -65,15 +75,20 @@ Block = Union[Heading, Paragraph, Items, Headline, Table, Figures]
 
 
 def render(title: str, subtitle: str, blocks: Iterable[Block]) -> str:
+    """The report as one self-contained HTML page."""
     return _template().render(title=title, subtitle=subtitle, blocks=blocks)
 
 
 def percent(share: float | None, digits: int = 1) -> str:
+    """A share from 0 to 1 as a percentage, such as '93.5 %'; a dash for None or NaN."""
     return "\N{EN DASH}" if share is None or math.isnan(share) else f"{100 * share:.{digits}f} %"
 
 
 def amount(value: float | None, figures: int = 4) -> str:
-    """About that many significant figures, without an exponent and with all of a large number's digits."""
+    """A number to about `figures` significant figures, with no exponent; a dash for None or NaN.
+
+    Digits before the decimal point are never dropped.
+    """
     if value is None or math.isnan(value):
         return "\N{EN DASH}"
     decimals = figures - 1 - math.floor(math.log10(abs(value))) if value and math.isfinite(value) else 0
@@ -81,7 +96,7 @@ def amount(value: float | None, figures: int = 4) -> str:
 
 
 def amounts_up_to(largest: float) -> Callable[[float], str]:
-    """A format with the same decimals for a whole table."""
+    """A function that formats numbers up to `largest` with the same number of decimals, for a table."""
     decimals = len(amount(largest, 5).partition(".")[2])
     return lambda value: f"{value:,.{decimals}f}"
 

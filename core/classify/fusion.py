@@ -10,15 +10,16 @@ from ..numeric.arrays import argmax
 from .options import Ties
 
 MAX_MAPS = 50
-_CLOSE = 1e-6  # totals this near, as a share of the highest, are tied: 0.1 + 0.2 ties with 0.3
+_TIE_TOLERANCE = 1e-6  # relative to the highest total; above float32 rounding, so that 0.1 + 0.2 ties with 0.3
 
 
 def vote(
     votes: Sequence[np.ndarray], classes: int, ties: Ties, weights: Sequence[np.ndarray] | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The winner of each pixel, and where there was a tie. `weights` gives each map's weight for each class.
+    """Majority vote, or weighted vote, of several maps. Returns the winning index and a tie mask, each (pixels,).
 
-    Each map is compared with the others, so that the work does not grow with the number of classes.
+    `votes` has a (pixels,) array of legend indices for each map, and `weights` a (classes,) array for each. The maps
+    are compared in pairs, so that the work does not grow with the number of classes.
     """
     cast = [own < classes for own in votes]
     if weights is None:
@@ -29,13 +30,13 @@ def vote(
     for later in range(len(votes)):
         for earlier in range(later):
             same = votes[earlier] == votes[later]
-            support[earlier] += same * ballots[later]  # so a class's first voter has its whole total, and none more
+            support[earlier] += same * ballots[later]  # the first map to vote for a class collects its total
     best = np.maximum.reduce(support)
-    least = best if weights is None else best * (1 - _CLOSE)
-    leading = [voted & (total >= least) for voted, total in zip(cast, support)]
+    threshold = best if weights is None else best * (1 - _TIE_TOLERANCE)
+    leading = [voted & (total >= threshold) for voted, total in zip(cast, support)]
     winners = np.minimum.reduce(votes)  # if all abstain: unclassified if any is, else nodata
     for own, leads in zip(votes[::-1], leading[::-1]):
-        winners += leads * (own - winners)  # unsigned, so it wraps and wraps back; much quicker than a masked copy
+        winners += leads * (own - winners)  # a fast `winners[leads] = own[leads]`; unsigned overflow cancels out
     tied = np.logical_or.reduce([leads & (own != winners) for own, leads in zip(votes, leading)])
     if ties is Ties.UNCLASSIFIED:
         winners[tied] = classes
@@ -43,31 +44,35 @@ def vote(
 
 
 def pool(shares: Sequence[np.ndarray], ties: Ties) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]:
-    """From each map's (classes, n) memberships or counts: the winners, the ties, the totals and each map's own vote.
+    """The sum rule: add each map's (classes, pixels) memberships or counts, and take the largest total.
 
-    A map abstains where all its numbers are 0. If no map voted for a tied class, the lowest code has it.
+    Returns the winning indices (pixels,), a tie mask (pixels,), the totals (classes, pixels) and each map's own vote
+    (pixels,). A map abstains where all its values are 0. A tie that no map's own vote settles goes to the lowest code.
     """
-    totals, classes = sum(shares[1:], shares[0]), len(shares[0])
-    winners, votes = _favourites(totals), [_favourites(own) for own in shares]
+    classes = len(shares[0])
+    totals = sum(shares[1:], shares[0])
+    winners = _top_class(totals)
+    votes = [_top_class(own) for own in shares]
     best = totals.max(axis=0)
-    leading = totals >= (best * (1 - _CLOSE) if totals.dtype.kind == "f" else best)
+    leading = totals >= (best * (1 - _TIE_TOLERANCE) if totals.dtype.kind == "f" else best)
     tied = (np.add.reduce(leading, axis=0, dtype=np.uint16) > 1) & (winners < classes)
-    places = np.flatnonzero(tied)
-    winners[places] = classes if ties is Ties.UNCLASSIFIED else argmax(leading[:, places])
+    pixels = np.flatnonzero(tied)
+    winners[pixels] = classes if ties is Ties.UNCLASSIFIED else argmax(leading[:, pixels])
     for own in votes[::-1] if ties is Ties.FIRST else ():
-        backed = places[(own[places] < classes) & leading[np.minimum(own[places], classes - 1), places]]
+        backed = pixels[(own[pixels] < classes) & leading[np.minimum(own[pixels], classes - 1), pixels]]
         winners[backed] = own[backed]
     return winners, tied, totals, votes
 
 
-def _favourites(shares: np.ndarray) -> np.ndarray:
-    favourites = argmax(shares)
-    favourites[shares.max(axis=0) <= 0] = len(shares)
-    return favourites
+def _top_class(shares: np.ndarray) -> np.ndarray:
+    """The index of each pixel's largest value; unclassified where all are 0."""
+    top = argmax(shares)
+    top[shares.max(axis=0) <= 0] = len(shares)
+    return top
 
 
 def agreement(votes: Sequence[np.ndarray], winners: np.ndarray, classes: int) -> np.ndarray:
-    """The share of the maps with data at a pixel that give it the winning class: 0 if unclassified, NaN for nodata."""
+    """The share of the maps with data that voted for the winner: (pixels,), 0 if unclassified and NaN for nodata."""
     agreeing, present = np.zeros((2, *winners.shape), np.uint8)
     for own in votes:
         agreeing += (own == winners).view(np.uint8)
@@ -79,9 +84,11 @@ def agreement(votes: Sequence[np.ndarray], winners: np.ndarray, classes: int) ->
 
 
 def vote_weights(counts: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Each class's user's accuracy, or the map's overall accuracy if no reference pixel is mapped as that class.
+    """One map's weight for each class, (classes,): its user's accuracy.
 
-    `counts` has a row for each of the map's classes, and `truth` gives the row that is right for each column, or -1.
+    A class that no reference pixel is mapped as gets the overall accuracy. `counts` is (map classes, reference
+    classes). `truth` gives the correct row for each column, or -1.
     """
-    mapped, right = counts.sum(axis=1), (counts * (truth == np.arange(len(counts))[:, None])).sum(axis=1)
-    return np.where(mapped > 0, right / np.maximum(mapped, 1), right.sum() / mapped.sum())
+    mapped = counts.sum(axis=1)
+    correct = (counts * (truth == np.arange(len(counts))[:, None])).sum(axis=1)
+    return np.where(mapped > 0, correct / np.maximum(mapped, 1), correct.sum() / mapped.sum())

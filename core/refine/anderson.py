@@ -42,33 +42,43 @@ _SYSTEM = (
     ("Tundra", "#9bb09a", "Shrub and Brush Tundra; Herbaceous Tundra; Bare Ground Tundra; Wet Tundra; Mixed Tundra"),
     ("Perennial Snow or Ice", "#f6f9fc", "Perennial Snowfields; Glaciers"),
 )
+_SHADE_STEPS = (0.3, -0.25, 0.55, -0.45, 0.15, -0.62, 0.72)  # Level II colours: towards white (+) or black (-)
 
 
 def anderson_classes() -> dict[int, CoverClass]:
-    """Level II classes are lighter and darker shades of their Level I colour."""
+    """The Level I and Level II classes by code. Level II colours are shades of their Level I colour."""
     classes = {}
     for code, (name, colour, parts) in enumerate(_SYSTEM, 1):
         classes[code] = CoverClass(code, name, colour)
-        rgb = np.array(to_rgb(colour))
-        for place, (part, step) in enumerate(zip(parts.split("; "), (0.3, -0.25, 0.55, -0.45, 0.15, -0.62, 0.72)), 1):
-            shade = (
-                rgb * (1 - step / 4) if rgb.min() > 230 and step > 0 else rgb + step * (255 - rgb if step > 0 else rgb)
-            )
-            classes[10 * code + place] = CoverClass(10 * code + place, part, to_hex(shade))
+        for subcode, (part, step) in enumerate(zip(parts.split("; "), _SHADE_STEPS), 10 * code + 1):
+            classes[subcode] = CoverClass(subcode, part, _shade(colour, step))
     return classes
+
+
+def _shade(colour: str, step: float) -> str:
+    rgb = np.array(to_rgb(colour))
+    if step < 0:
+        return to_hex(rgb + step * rgb)
+    if rgb.min() > 230:  # too pale to lighten, so darken it slightly
+        return to_hex(rgb * (1 - step / 4))
+    return to_hex(rgb + step * (255 - rgb))
 
 
 def to_anderson(
     legend: Legend, present: np.ndarray, source: AndersonSource, rows: Sequence[Row], level: int
 ) -> Recoding:
-    """Rows (old class, Anderson code or name) come before the source. A Level I class stays so at either level."""
+    """The recoding of a legend to Anderson's Level I or Level II.
+
+    `rows` (old class, Anderson code or name) override what `source` would give. `present` says, by legend index, which
+    classes have pixels. A class known only at Level I stays there at either `level`.
+    """
     classes = anderson_classes()
-    names = {_plain(entry.name): code for code, entry in classes.items()}
-    names |= {_plain(word): code for code, words in crosswalks.EVERYDAY_NAMES.items() for word in words.split(", ")}
+    names = {_name_stem(entry.name): code for code, entry in classes.items()}
+    names |= {_name_stem(word): code for code, words in crosswalks.EVERYDAY_NAMES.items() for word in words.split(", ")}
     source = AndersonSource.TABLE if rows and source is AndersonSource.CODES else source
     targets = [_target(row, classes, names) for row in rows]
     found: dict[int, int | NoClass | None] = {
-        index: targets[place] for index, place in assign_rows(rows, targets, legend).items()
+        index: targets[row] for index, row in assign_rows(rows, targets, legend).items()
     }
     for index, entry in enumerate(legend):
         found.setdefault(index, _by_source(entry, source, classes, names) if present[index] else NoClass.NODATA)
@@ -78,7 +88,7 @@ def to_anderson(
             "Choose another source, or give them an Anderson code or name in the table."
         )
     destinations: list[Destination] = []
-    for index in range(len(legend) + 1):
+    for index in range(legend.nodata_index):  # the classes and unclassified
         code = found.get(index) or NoClass.UNCLASSIFIED
         destinations.append(
             code if isinstance(code, NoClass) else classes[code // 10 if level == 1 and code > 9 else code]
@@ -89,7 +99,7 @@ def to_anderson(
 def _target(row: Row, classes: dict[int, CoverClass], names: dict[str, int]) -> int | NoClass:
     text = row.cells[1] or row.cells[2]
     code = as_code(text)
-    target = code if code in classes else no_class(text) or names.get(_plain(text))
+    target = code if code in classes else no_class(text) or names.get(_name_stem(text))
     if target is None:
         raise row.error(f"'{text}' is not an Anderson code (1 to 9, or 11 to 92) or class name.")
     return target
@@ -98,7 +108,7 @@ def _target(row: Row, classes: dict[int, CoverClass], names: dict[str, int]) -> 
 def _by_source(
     entry: CoverClass, source: AndersonSource, classes: dict[int, CoverClass], names: dict[str, int]
 ) -> int | NoClass | None:
-    by_name = names.get(_plain(entry.name))
+    by_name = names.get(_name_stem(entry.name))
     if source is AndersonSource.NAMES:
         return by_name
     if source is AndersonSource.CODES:
@@ -107,16 +117,16 @@ def _by_source(
         # A name that says otherwise shows that the code is not Anderson's: 1 'water' must not become urban.
         agrees = not entry.is_named or by_name in (entry.code, entry.code // 10) or (by_name or 0) // 10 == entry.code
         return entry.code if entry.code in classes and agrees else None
-    walk = {
+    tables = {
         AndersonSource.NLCD: crosswalks.NLCD,
         AndersonSource.CORINE: crosswalks.CORINE,
         AndersonSource.WORLDCOVER: crosswalks.WORLDCOVER,
     }
-    code = walk.get(source, {}).get(entry.code)
+    code = tables.get(source, {}).get(entry.code)
     return NoClass.NODATA if code == 0 else code
 
 
-def _plain(name: str) -> str:
+def _name_stem(name: str) -> str:
     """Without case, punctuation, numbering, small words and plurals: 'Forest land 2' is 'forest'."""
     words = re.findall(r"[^\W\d_]+", name.casefold())
     return "".join(

@@ -1,44 +1,50 @@
-"""Editing signatures without their pixels. Pooling is exact, since moments add."""
+"""Editing signatures without their pixels. Merging is exact, since means and covariances can be pooled."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
 from ..colours import is_colour
 from ..errors import CovermapError, listed
-from ..legend import MAX_CODE, CoverClass, Legend, as_code, name_key
+from ..legend import MAX_CODE, CoverClass, Legend, as_code, free_codes, name_key
+from ..matching import matching_classes
 from ..moments import pooled
 from ..monitor import Monitor
 from ..signatures import Signature, Signatures
 from ..tables import Row
 from .options import SignatureMatch
 
-_OTHER_UNITS = 50  # two scenes' values never differ by such a factor, unless their units do
+_UNIT_MISMATCH_RATIO = (
+    50  # scenes whose values differ by this factor have other units, such as 0-1 against 0-255 or 0-10,000
+)
 Sources = list[tuple[str, list[Signature]]]  # what makes up one class: each source's title and signatures
 
 
 def combine(
     files: Sequence[tuple[str, Signatures]], match: SignatureMatch, subclasses: bool, monitor: Monitor
 ) -> Signatures:
-    """The classes of several titled files, on the first one's bands. A class keeps its code if that is free."""
-    first = files[0][1]
+    """Combine (title, signatures) pairs into one set, on the first one's bands.
+
+    Classes that `match` are pooled, or with `subclasses` kept as subclasses. A class keeps its code if that is free.
+    """
+    first_title, first = files[0]
     entries = {entry.code: entry for entry in first.legend}
-    sources = {code: [(files[0][0], _members(first, code))] for code in entries}
-    reserved = {code for _, signatures in files for code in signatures.legend.codes}
-    free = (code for code in count(1) if code not in reserved)
+    sources = {code: [(first_title, _members(first, code))] for code in entries}
+    free = free_codes({code for _, signatures in files for code in signatures.legend.codes})
     for title, signatures in files[1:]:
         monitor.check()
-        signatures, earlier = _on_bands_of(first, signatures, title, monitor), list(entries.values())
+        signatures = _on_bands_of(first, signatures, title, monitor)
+        earlier = list(entries.values())
         for entry in signatures.legend:
-            same = _counterpart(entry, earlier, match)
+            same = _same_class(entry, earlier, match)
             if same is None:
                 same = replace(entry, code=next(free)) if entry.code in entries else entry
-                entries[same.code], sources[same.code] = same, []
+                entries[same.code] = same
+                sources[same.code] = []
             elif not same.is_named:
                 if entry.is_named:  # text labels are numbered in sorted order, so their codes may agree by chance
                     monitor.warn(f"The unnamed {same} is taken to be {entry} of {title}. If not, keep them apart.")
@@ -50,17 +56,18 @@ def combine(
 
 
 def delete(signatures: Signatures, rows: Sequence[Row]) -> Signatures:
-    """Each row has a class, and a subclass if only that is to go."""
-    doomed: set[int] = set()
+    """Delete classes or subclasses. Each row names a class, and a subclass if only that is to be deleted."""
+    deleted: set[int] = set()
     for row in rows:
-        entry, subclass = _entry(signatures.legend, row, 0), name_key(row.cells[1])
+        entry = _entry(signatures.legend, row, 0)
+        subclass = name_key(row.cells[1])
         own = {i: member.subclass for i, member in enumerate(signatures.members) if member.code == entry.code}
         found = {i for i, name in own.items() if not subclass or name_key(name) == subclass}
         if not found:
             known = listed(filter(None, own.values())) or "none"
             raise row.error(f"{entry} has no subclass '{row.cells[1]}'. It has: {known}.")
-        doomed |= found
-    members = tuple(member for i, member in enumerate(signatures.members) if i not in doomed)
+        deleted |= found
+    members = tuple(member for i, member in enumerate(signatures.members) if i not in deleted)
     if not members:
         raise CovermapError("That would delete every class. Keep at least one.")
     codes = {member.code for member in members}
@@ -68,8 +75,12 @@ def delete(signatures: Signatures, rows: Sequence[Row]) -> Signatures:
 
 
 def merge(signatures: Signatures, rows: Sequence[Row], subclasses: bool) -> Signatures:
-    """Each row has a class and the one that takes it in, which keeps its code, name and colour."""
-    legend, into = signatures.legend, dict[int, int]()
+    """Merge classes. Each row names a class and its target, which keeps its code, name and colour.
+
+    The signatures are pooled, or with `subclasses` kept as the target's subclasses.
+    """
+    legend = signatures.legend
+    into: dict[int, int] = {}  # from a class's code to that of the class it is merged into
 
     def final(code: int) -> int:
         while code in into:
@@ -91,16 +102,17 @@ def merge(signatures: Signatures, rows: Sequence[Row], subclasses: bool) -> Sign
 
 
 def relabel(signatures: Signatures, rows: Sequence[Row]) -> Signatures:
-    """Each row has a class, and its new name, colour and code. An empty cell changes nothing."""
+    """Relabel classes. Each row has a class, and its new name, colour and code. An empty cell changes nothing."""
     entries = {entry.code: entry for entry in signatures.legend}
     for row in rows:
-        old, (name, colour, code) = _entry(signatures.legend, row, 0), row.cells[1:4]
+        old = _entry(signatures.legend, row, 0)
+        name, colour, code = row.cells[1:4]
         if colour and not is_colour(colour):
             raise row.error(f"'{colour}' is not a colour. Write one as #1f7a35, or by a name such as darkgreen.")
-        number, entry = as_code(code), entries[old.code]
-        if code and number is None:
+        entry = entries[old.code]
+        number = as_code(code) if code else entry.code
+        if number is None:
             raise row.error(f"the new code '{code}' is not a whole number from 0 to {MAX_CODE}.")
-        number = entry.code if number is None else number
         name = name or (entry.name if entry.is_named else str(number))
         entries[old.code] = CoverClass(number, name, colour.lower() or entry.colour)
     owners: dict[int, CoverClass] = {}
@@ -124,29 +136,28 @@ def _members(signatures: Signatures, code: int) -> list[Signature]:
     return [member for member in signatures.members if member.code == code]
 
 
-def _counterpart(entry: CoverClass, earlier: Sequence[CoverClass], match: SignatureMatch) -> CoverClass | None:
-    """Text labels are numbered file by file, so names tell more than codes. Codes serve where a name is lacking."""
-    coded = next((other for other in earlier if other.code == entry.code), None)
-    if match is not SignatureMatch.NAME:
-        return coded if match is SignatureMatch.CODE else None
-    named = [other for other in earlier if name_key(other.name) == name_key(entry.name)]
-    if named and coded not in named:
-        return named[0]
-    return coded if coded and (named or not (coded.is_named and entry.is_named)) else None
+def _same_class(entry: CoverClass, earlier: Sequence[CoverClass], match: SignatureMatch) -> CoverClass | None:
+    if match is SignatureMatch.NAME:
+        return next((earlier[index] for index in matching_classes(entry, earlier)), None)
+    if match is SignatureMatch.CODE:
+        return next((other for other in earlier if other.code == entry.code), None)
+    return None
 
 
 def _on_bands_of(first: Signatures, other: Signatures, title: str, monitor: Monitor) -> Signatures:
-    places = first.bands.locate(other.bands)
-    if places is None:
+    indices = first.bands.locate(other.bands)
+    if indices is None:
         raise CovermapError(
             f"{title} has {len(other.bands)} bands ({listed(other.bands.titles)}), which do not match the first file's "
             f"{len(first.bands)} ({listed(first.bands.titles)}). Extract both from the same bands."
         )
-    other = other.select(places)
+    other = other.select(indices)
     if any(a and b and name_key(a) != name_key(b) for a, b in zip(first.bands.names, other.bands.names)):
-        monitor.warn(f"The bands of {title} are named differently from the first file's, and are matched by place.")
+        monitor.warn(f"The bands of {title} are named differently from the first file's, and are matched by position.")
     low, high = sorted(float(np.median(np.abs(signatures.means).max(axis=0))) for signatures in (first, other))
-    if high > _OTHER_UNITS * low > 0 and low < 2:  # a dark class alone may be as far from a bright one
+    if (
+        high > _UNIT_MISMATCH_RATIO * low > 0 and low < 2
+    ):  # only 0-1 values count: a dark class may be as far from a bright one
         raise CovermapError(
             f"The values of {title} and of the first file are around {low:.3g} in one and {high:.3g} in the other, "
             "so their units differ. Rescale one image and extract its signatures again."

@@ -17,15 +17,17 @@ from .class_map import ClassCounts, ClassMap
 
 @dataclass(frozen=True, eq=False)
 class ClassAreas:
+    """The pixel count and the area of each class of one map."""
+
     class_counts: ClassCounts
     pixel_area: PixelArea
-    areas: np.ndarray  # by legend index, in the ground's unit
-    found: np.ndarray  # the legend index at each of the pixels asked for
+    areas: np.ndarray  # (index_count,) in the unit of `pixel_area`
+    found: np.ndarray  # (pixels,) the legend index at each of the pixels asked for
 
 
 @dataclass(frozen=True, eq=False)
 class CrossTable:
-    """Rows are the first map's legend indices and columns the second's, each with unclassified and nodata last."""
+    """The cross-tabulation of two maps. Rows are the first map's legend indices and columns the second's."""
 
     first: ClassCounts
     second: ClassCounts
@@ -34,62 +36,59 @@ class CrossTable:
 
 
 def measure_areas(class_map: ClassMap, engine: Engine, pixels: np.ndarray | None = None) -> ClassAreas:
-    """Count and measure the classes, and on the way read the pixels at (rows, columns)."""
-    pixel_area, span = PixelArea.from_grid(class_map.grid), class_map.span
+    """Count and measure a map's classes. In the same pass, read the classes at `pixels`: (2, n) rows and columns."""
+    pixel_area = PixelArea.from_grid(class_map.grid)
+    span = class_map.span
     pixels = np.empty((2, 0), int) if pixels is None else pixels
     order = np.argsort(pixels[0], kind="stable")
     rows, columns = pixels[:, order]
 
     def measure(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        values, sizes = class_map.read(window), pixel_area.within(window)
+        values = class_map.read(window)
+        sizes = pixel_area.within(window)
         counts = histogram(values)
         areas = counts * pixel_area.nominal if sizes is None else np.bincount(values.ravel(), sizes, span)
         here = np.arange(*np.searchsorted(rows, [window.top, window.bottom]))
         here = here[(columns[here] >= window.left) & (columns[here] < window.right)]
         return counts, areas, order[here], values[rows[here] - window.top, columns[here] - window.left]
 
-    counts, areas, found = np.zeros(span, np.int64), np.zeros(span), np.zeros(len(rows), int)
-    for more_counts, more_areas, places, values in engine.map(measure, engine.windows(class_map.image, 12)):
+    counts = np.zeros(span, np.int64)
+    areas = np.zeros(span)
+    found = np.zeros(len(rows), int)
+    for more_counts, more_areas, indices, values in engine.map(measure, engine.windows(class_map.image, 12)):
         counts += more_counts
         areas += more_areas
-        found[places] = values
+        found[indices] = values
     class_counts = class_map.tally(counts)
-    return ClassAreas(
-        class_counts,
-        pixel_area,
-        np.bincount(class_counts.table, areas, len(class_counts.counts)),
-        class_counts.table[found].astype(int),
-    )
+    class_areas = np.bincount(class_counts.table, areas, class_counts.legend.index_count)
+    return ClassAreas(class_counts, pixel_area, class_areas, class_counts.table[found].astype(int))
 
 
 def cross_tabulate(
     first: ClassMap, second: ClassMap, engine: Engine, pixel_area: PixelArea | None = None
 ) -> CrossTable:
-    """The second map is read on the first one's grid."""
+    """Count the pixels of each pair of classes in two maps. The second map is read on the first one's grid."""
     second = second.on(first.grid)
 
     def measure(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        (left, left_values), (right, right_values) = (_compact(each, window) for each in (first, second))
+        left, left_values = _compact(first, window)
+        right, right_values = _compact(second, window)
         pairs: np.ndarray = left.astype(np.uint16 if len(left_values) * len(right_values) <= 1 << 16 else np.intp)
         pairs *= len(right_values)
         pairs += right
-        counts, sizes = np.bincount(pairs.ravel()), pixel_area.within(window) if pixel_area else None
+        counts = np.bincount(pairs.ravel())
+        sizes = pixel_area.within(window) if pixel_area else None
+        nominal = pixel_area.nominal if pixel_area else 1
+        areas = counts * nominal if sizes is None else np.bincount(pairs.ravel(), sizes)
         present = np.flatnonzero(counts)
-        areas = (
-            counts * (pixel_area.nominal if pixel_area else 1) if sizes is None else np.bincount(pairs.ravel(), sizes)
-        )
-        return (
-            left_values[present // len(right_values)],
-            right_values[present % len(right_values)],
-            counts[present],
-            areas[present],
-        )
+        rows, columns = np.divmod(present, len(right_values))
+        return left_values[rows], right_values[columns], counts[present], areas[present]
 
     keys, counts, areas = np.empty((3, 0), np.int64)
     for lefts, rights, more_counts, more_areas in engine.map(measure, engine.windows(first.image, 14)):
-        keys, places = np.unique(np.append(keys, lefts.astype(np.int64) * second.span + rights), return_inverse=True)
-        counts = np.bincount(places, np.append(counts, more_counts))
-        areas = np.bincount(places, np.append(areas, more_areas))
+        keys, indices = np.unique(np.append(keys, lefts.astype(np.int64) * second.span + rights), return_inverse=True)
+        counts = np.bincount(indices, np.append(counts, more_counts))
+        areas = np.bincount(indices, np.append(areas, more_areas))
     lefts, rights = np.divmod(keys, second.span)
     one = first.tally(np.bincount(lefts, counts, first.span))
     if not ((lefts != first.nodata) & (rights != second.nodata)).any():
@@ -104,8 +103,8 @@ def cross_tabulate(
 
 
 def under_training(class_counts: ClassCounts, training: Training, engine: Engine) -> np.ndarray:
-    """Pixels by the map's legend index (rows, ending with unclassified) and by the class labelled over them."""
-    counts = np.zeros((len(class_counts.legend) + 1, len(training.legend)), np.int64)
+    """Count the labelled pixels by mapped class and label: (map classes and unclassified, training classes)."""
+    counts = np.zeros((class_counts.legend.nodata_index, len(training.legend)), np.int64)
     for batch in training.batches(class_counts.map.image, engine, every_class=False):
         pairs = class_counts.table[batch.pixels[0].astype(np.intp)].astype(np.intp) * counts.shape[1] + batch.classes
         counts += np.bincount(pairs, minlength=counts.size).reshape(counts.shape)
@@ -113,7 +112,7 @@ def under_training(class_counts: ClassCounts, training: Training, engine: Engine
 
 
 def _compact(class_map: ClassMap, window: Window) -> tuple[np.ndarray, np.ndarray]:
-    """A window as small numbers, and the value that each stands for."""
+    """A window's values renumbered from 0, and the original value of each number."""
     values = class_map.read(window)
     if values.dtype == np.uint8:
         return values, np.arange(256)

@@ -35,21 +35,23 @@ class StoredLegend:
 
 
 def legend_metadata(legend: Legend) -> dict[str, str]:
+    """The GeoTIFF metadata item in which Covermap stores a legend."""
     stored = {"version": FORMAT_VERSION, "unclassified": legend.unclassified, "classes": legend.to_json()}
     return {_KEY: json.dumps(stored)}
 
 
 def attach_colours(dataset: gdal.Dataset, legend: Legend) -> None:
-    """A GeoTIFF takes its colour table only before any pixel is written."""
+    """Set a class map's colour table. A GeoTIFF takes one only before any pixel is written."""
     table = gdal.ColorTable()
-    for entry in legend.rows(True):
+    for entry in legend.rows(unclassified=True):
         table.SetColorEntry(entry.code, (*to_rgb(entry.colour), 255))
     dataset.GetRasterBand(1).SetRasterColorTable(table)
 
 
 def write_style(dataset: gdal.Dataset, path: Path, legend: Legend, unclassified: bool) -> None:
-    """What goes beside the GeoTIFF."""
-    rows, band = legend.rows(unclassified), dataset.GetRasterBand(1)
+    """Write the legend beside the GeoTIFF: category names, a raster attribute table and a QGIS style (.qml)."""
+    rows = legend.rows(unclassified)
+    band = dataset.GetRasterBand(1)
     names = {entry.code: entry.name for entry in rows}
     band.SetRasterCategoryNames([names.get(code, "") for code in range(max(names, default=0) + 1)])
     table = gdal.RasterAttributeTable()
@@ -75,6 +77,7 @@ def write_style(dataset: gdal.Dataset, path: Path, legend: Legend, unclassified:
 
 
 def read_legend(dataset: gdal.Dataset) -> StoredLegend:
+    """Read Covermap's own legend, or else another program's category names, attribute table and colour table."""
     ours = dataset.GetMetadataItem(_KEY)
     if ours:
         try:
@@ -103,7 +106,8 @@ def _attribute_names(table: gdal.RasterAttributeTable | None) -> dict[int, str]:
         marked = table.GetColOfUsage(usage)
         return marked if marked >= 0 else next((titles.index(title) for title in likely if title in titles), -1)
 
-    name, value = column_for(gdal.GFU_Name, _NAME_COLUMNS), column_for(gdal.GFU_MinMax, ("value",))
+    name = column_for(gdal.GFU_Name, _NAME_COLUMNS)
+    value = column_for(gdal.GFU_MinMax, ("value",))
     rows = range(table.GetRowCount() if name >= 0 else 0)
     codes = (as_code(table.GetValueAsString(row, value)) if value >= 0 else row for row in rows)
     return {code: table.GetValueAsString(row, name) for row, code in zip(rows, codes) if code is not None}

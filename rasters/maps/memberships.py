@@ -14,7 +14,10 @@ from .legend_files import read_legend
 
 
 def membership_classes(image: Image) -> tuple[Legend, np.ndarray]:
-    """The legend, and each band's index in it. Another program's bands go by their names, or else by their numbers."""
+    """A membership raster's legend, and each band's index in it, (bands,).
+
+    The classes of another program's raster are its band names, or else its band numbers.
+    """
     if len(image.used) < 2:
         raise CovermapError(
             f"{image.name} has one band, and averaging needs a band for each class. Use the 'Memberships' outputs of "
@@ -30,11 +33,15 @@ def membership_classes(image: Image) -> tuple[Legend, np.ndarray]:
 
 
 def read_memberships(image: Image, rows: np.ndarray, classes: int, window: Window) -> tuple[np.ndarray, np.ndarray]:
-    """(classes, n), 0 where there is no data, and where there is."""
+    """A window's (classes, pixels) memberships, which are 0 for nodata, and its (pixels,) mask of valid pixels.
+
+    `rows` gives each band's class index. Bands of one class are added.
+    """
     block = image.read(window)
-    valid, values = block.valid.ravel(), block.values.reshape(len(rows), -1)
+    valid = block.valid.ravel()
+    values = block.values.reshape(len(rows), -1)
     values = values if valid.all() else np.where(valid, values, 0)
-    if not 0 <= values.min() <= values.max() <= 1.001:
+    if not 0 <= values.min() <= values.max() <= 1.001:  # allows for rounding
         raise CovermapError(
             f"{image.name} holds values from {values.min():g} to {values.max():g}, and memberships run from 0 to 1. "
             "Check that it is a membership raster, and divide percentages by 100."
