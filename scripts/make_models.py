@@ -1,93 +1,23 @@
-"""Write the ready-made models under models/. Run it on the oldest QGIS that the plugin supports."""
+"""Write the ready-made models under models/: those named as arguments, or all in scripts/model_recipes/.
+
+Run it on the oldest QGIS that the plugin supports.
+"""
 
 from __future__ import annotations
 
-import re
-from typing import Any
+import importlib
+import sys
+from pathlib import Path
 
 import headless
 
-TRAINING = {"TRAINING": "supervised", "CLASS_FIELD": "supervised", "NAME_FIELD": "supervised"}
-
-
-def write_model(name: str, about: str, inputs: dict[str, str], steps: dict[str, dict[str, Any]]) -> None:
-    """`inputs` gives the algorithm whose parameter each one copies; a step takes the inputs named like its own.
-
-    In a step, a pair is another step's output, and a text for one of its destinations is a model output's title.
-    """
-    from qgis import core
-    from qgis.PyQt.QtCore import QPointF
-
-    registry, source = core.QgsApplication.processingRegistry(), core.QgsProcessingModelChildParameterSource
-    model, help_texts = core.QgsProcessingModelAlgorithm(name, "8 Workflows"), {"ALG_DESC": about}
-    for place, (key, owner) in enumerate(inputs.items()):
-        definition = registry.algorithmById(f"covermap:{owner}").parameterDefinition(key).clone()
-        if key in ("TRAINING", "REFERENCE"):
-            definition.setFlags(definition.flags() & ~definition.Flag.FlagOptional)
-        component = core.QgsProcessingModelParameter(key)
-        component.setPosition(QPointF(130, 60 + 85 * place))
-        model.addModelParameter(definition, component)
-        help_texts[key] = definition.help()
-    model.setParameterOrder(list(inputs))
-    for place, (algorithm, values) in enumerate(steps.items()):
-        known = registry.algorithmById(f"covermap:{algorithm}")
-        step, outputs = core.QgsProcessingModelChildAlgorithm(known.id()), {}
-        step.setChildId(algorithm)
-        step.setDescription(known.displayName())
-        step.setPosition(QPointF(470, 80 + 140 * place))
-        for key in (key for key in inputs if key not in values and known.parameterDefinition(key)):
-            step.addParameterSources(key, [source.fromModelParameter(key)])
-        required = (each for each in known.parameterDefinitions() if not each.flags() & each.Flag.FlagOptional)
-        defaults = {each.name(): each.defaultValue() for each in required if each.name() not in inputs}
-        for key, value in (defaults | values).items():
-            if not known.parameterDefinition(key).isDestination():
-                step.addParameterSources(
-                    key, [source.fromChildOutput(*value) if isinstance(value, tuple) else source.fromStaticValue(value)]
-                )
-            elif key in values:
-                outputs[value] = core.QgsProcessingModelOutput(value, value)
-                outputs[value].setChildId(algorithm)
-                outputs[value].setChildOutputName(key)
-                outputs[value].setPosition(QPointF(780, 55 + 140 * place + 55 * len(outputs)))
-        step.setModelOutputs(outputs)
-        model.addChildAlgorithm(step)
-    model.setHelpContent(help_texts)
-    model.updateDestinationParameters()
-    model.toFile(str(headless.ROOT / "models" / (re.sub(r"\W+", "-", name.lower()) + ".model3")))
-
 
 def main() -> None:
+    """Start QGIS and call each module's `write()`."""
     headless.start()
-    write_model(
-        "Image to map and accuracy report",
-        "Classifies an image from training features, then assesses the map against separate reference features.",
-        {"INPUT": "supervised", **TRAINING, "RULE": "supervised", "REFERENCE": "assess", "REFERENCE_FIELD": "assess"},
-        {
-            "supervised": {"OUTPUT": "Class map"},
-            "assess": {"INPUT": ("supervised", "OUTPUT"), "REPORT": "Accuracy report"},
-        },
-    )
-    write_model(
-        "ISODATA to Anderson map and sample",
-        "Clusters an image, labels the clusters from training features, gives the classes their Anderson codes by "
-        "name, and draws points to label for an accuracy assessment. Use the table for names that it cannot place.",
-        {"INPUT": "isodata", "CLUSTERS": "isodata", **TRAINING, "TABLE": "anderson", "LEVEL": "anderson"},
-        {
-            "isodata": {"OUTPUT": "Clusters"},
-            "labelclusters": {"INPUT": ("isodata", "OUTPUT"), "TABLE": "Cluster labels"},
-            "anderson": {"INPUT": ("labelclusters", "OUTPUT"), "SOURCE": 2, "OUTPUT": "Anderson map"},
-            "sample": {"INPUT": ("anderson", "OUTPUT"), "OUTPUT": "Sample points"},
-        },
-    )
-    write_model(
-        "Segmentation to object map",
-        "Divides an image into objects and gives each one a class from the training features.",
-        {"INPUT": "segment", "SCALE": "segment", **TRAINING},
-        {
-            "segment": {"OUTPUT": "Objects"},
-            "classifyobjects": {"SEGMENTS": ("segment", "OUTPUT"), "OUTPUT": "Object map"},
-        },
-    )
+    every = sorted(path.stem for path in Path(__file__).with_name("model_recipes").glob("[!_]*.py"))
+    for name in sys.argv[1:] or every:
+        importlib.import_module(f"model_recipes.{name}").write()
 
 
 if __name__ == "__main__":
