@@ -1,0 +1,144 @@
+"""The outlines of a raster's patches by GDAL's Polygonize, and their ground areas."""
+
+from __future__ import annotations
+
+import queue
+import struct
+import threading
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Callable, NamedTuple
+
+import numpy as np
+from osgeo import gdal, ogr
+
+from ..blocks.engine import Engine
+from ..gdal_calls import checked, open_raster
+from ..grid import Window
+from ..image import Image
+from ..pixel_area import PixelArea
+from ..writer import Target
+
+POLYGON = ogr.wkbPolygon
+_COLUMN_KNOTS = 65  # the columns at which a varying pixel area is summed; it is interpolated between them
+
+
+class Outlines(NamedTuple):
+    """Some of the patches."""
+
+    wkb: list[bytes]  # polygons
+    values: list[int]  # of their pixels
+    done: float  # the share of the raster that has been gone through
+
+
+def polygonize(
+    read: Callable[[Window], np.ndarray], image: Image, dtype: type, nodata: int, engine: Engine
+) -> Generator[Outlines, None, None]:
+    """The 4-connected patches of the whole numbers that `read` gives on the image's grid, a batch at a time.
+
+    GDAL traces on a thread of its own while the caller writes what is finished, so few outlines are ever held.
+    """
+    with TemporaryDirectory() as folder:
+        target = Target(Path(folder, "patches.tif"), dtype, nodata, ["Patch"])
+        engine.part(0, 0.05).write(lambda window: ([read(window)], 0), engine.windows(image, 6), image.grid, [target])
+        finished: queue.Queue[Outlines] = queue.Queue()
+        room = threading.Semaphore(2)  # for batches that wait to be written
+        stop = threading.Event()
+
+        def deliver(outlines: Outlines) -> bool:
+            finished.put(outlines)
+            room.acquire()
+            return not stop.is_set()
+
+        with ThreadPoolExecutor(1, thread_name_prefix="covermap") as thread:
+            tracing = thread.submit(_trace, target.path, deliver)
+            try:
+                while not (tracing.done() and finished.empty()):
+                    engine.monitor.check()
+                    with suppress(queue.Empty):
+                        outlines = finished.get(timeout=0.02)
+                        room.release()
+                        engine.monitor.progress(0.05 + 0.95 * outlines.done)
+                        yield outlines
+                tracing.result()
+            finally:
+                stop.set()
+                room.release(2)
+
+
+def _trace(path: Path, deliver: Callable[[Outlines], bool]) -> None:
+    """Run Polygonize, and hand over its polygons at each step of its progress until `deliver` returns False."""
+    with checked("Cannot trace the outlines."):
+        raster = open_raster(str(path))
+        band = raster.GetRasterBand(1)
+        mask = band.GetMaskBand()
+        store = (ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")).CreateDataSource("")  # renamed in 3.11
+        layer = store.CreateLayer("patches", None, POLYGON)
+        layer.CreateField(ogr.FieldDefn("value", ogr.OFTInteger))
+
+        def drain(done: float, *_: object) -> bool:
+            band.FlushCache()
+            mask.FlushCache()
+            outlines = Outlines([], [], done)
+            for feature in layer:
+                outlines.wkb.append(bytes(feature.GetGeometryRef().ExportToWkb(ogr.wkbNDR)))
+                outlines.values.append(feature.GetFieldAsInteger(0))
+                layer.DeleteFeature(feature.GetFID())
+            return deliver(outlines)
+
+        gdal.Polygonize(band, mask, layer, 0, callback=drain)
+        drain(1)
+
+
+class OutlineAreas:
+    """The areas of polygons that follow the pixels' edges, by Green's theorem.
+
+    Each edge along a row adds or takes away the area between itself and the top of the grid.
+    """
+
+    def __init__(self, pixel_area: PixelArea) -> None:
+        self._grid = grid = pixel_area.grid
+        self._nominal = pixel_area.nominal
+        self._above: np.ndarray | None = None  # (rows + 1, knots): the area of a column of pixels above each row
+        if pixel_area.lattice is not None:
+            rows, columns = np.meshgrid(
+                np.arange(grid.rows), np.linspace(0, grid.columns - 1, _COLUMN_KNOTS), indexing="ij"
+            )
+            areas = pixel_area.at(rows.ravel(), columns.ravel()).reshape(rows.shape)
+            self._above = np.vstack([np.zeros(_COLUMN_KNOTS), areas.cumsum(axis=0)])
+
+    def areas(self, polygons: Sequence[bytes]) -> np.ndarray:
+        """The area of each polygon, which is little-endian WKB."""
+        rings = []
+        owners = []
+        for owner, wkb in enumerate(polygons):
+            start = 9  # after the byte order, the type and the number of rings
+            while start < len(wkb):
+                end = start + 4 + 16 * struct.unpack_from("<I", wkb, start)[0]
+                rings.append(wkb[start + 4 : end])
+                owners.append(owner)
+                start = end
+        if not rings:
+            return np.zeros(len(polygons))
+        x, y = np.frombuffer(b"".join(rings), "<f8").reshape(-1, 2).T
+        rows, columns = np.rint(self._grid.to_pixel(x, y)).astype(np.intp)
+        ends = np.cumsum([len(ring) // 16 for ring in rings])
+        widths = np.diff(columns, append=0)
+        widths[ends - 1] = 0  # no edge leads from one ring to the next
+        strips = widths * self._area_above(rows, columns + widths / 2)
+        ring_areas = np.abs(np.add.reduceat(strips, np.append(0, ends[:-1])))
+        is_hole = np.diff(owners, prepend=-1) == 0
+        areas = np.bincount(owners, np.where(is_hole, -ring_areas, ring_areas))
+        return areas * self._nominal if self._above is None else areas
+
+    def _area_above(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Of the column of pixels above each place; in pixels where all have the same area."""
+        if self._above is None:
+            return rows
+        place = (columns - 0.5) * (_COLUMN_KNOTS - 1) / max(self._grid.columns - 1, 1)
+        left = np.clip(place.astype(int), 0, _COLUMN_KNOTS - 2)
+        share = place - left
+        return self._above[rows, left] * (1 - share) + self._above[rows, left + 1] * share
