@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Callable
 
+from ...core.dependencies import scipy_missing
 from ...core.errors import CovermapError
 from ...core.signatures import Signatures
 from ...rasters.blocks.engine import Engine
@@ -40,6 +41,10 @@ def run(name: str, given: Mapping[str, Any], engine: Engine, spell: Callable[[st
             engine.monitor.progress(1)
     except OSError as error:
         raise CovermapError(f"Cannot write the outputs: {error.strerror or error}.") from error
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] != "scipy":
+            raise
+        raise scipy_missing(f"'{definition.title}'") from None
     return job
 
 
