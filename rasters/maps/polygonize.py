@@ -17,7 +17,7 @@ from osgeo import gdal, ogr
 
 from ..blocks.engine import Engine
 from ..gdal_calls import checked, open_raster
-from ..grid import Window
+from ..grid import Grid, Window
 from ..image import Image
 from ..pixel_area import PixelArea
 from ..writer import Target
@@ -69,15 +69,33 @@ def polygonize(
                 room.release(2)
 
 
+def outline_of(mask: np.ndarray, grid: Grid) -> bytes:
+    """The polygon, as WKB, of a mask (rows, columns) on the grid that holds one 4-connected patch."""
+    with checked("Cannot trace the outline."):
+        raster = grid.in_memory()
+        band = raster.GetRasterBand(1)
+        band.WriteRaster(*grid.window.box, mask.astype(np.uint8).tobytes())
+        _store, layer = _patch_layer()
+        gdal.Polygonize(band, band, layer, 0)
+        feature = layer.GetNextFeature()
+        return bytes(feature.GetGeometryRef().ExportToWkb(ogr.wkbNDR))
+
+
+def _patch_layer() -> tuple[ogr.DataSource, ogr.Layer]:
+    """A layer in memory for Polygonize to fill. It lives as long as the data source that comes with it."""
+    store = (ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")).CreateDataSource("")  # renamed in 3.11
+    layer = store.CreateLayer("patches", None, POLYGON)
+    layer.CreateField(ogr.FieldDefn("value", ogr.OFTInteger))
+    return store, layer
+
+
 def _trace(path: Path, deliver: Callable[[Outlines], bool]) -> None:
     """Run Polygonize, and hand over its polygons at each step of its progress until `deliver` returns False."""
     with checked("Cannot trace the outlines."):
         raster = open_raster(str(path))
         band = raster.GetRasterBand(1)
         mask = band.GetMaskBand()
-        store = (ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")).CreateDataSource("")  # renamed in 3.11
-        layer = store.CreateLayer("patches", None, POLYGON)
-        layer.CreateField(ogr.FieldDefn("value", ogr.OFTInteger))
+        _store, layer = _patch_layer()
 
         def drain(done: float, *_: object) -> bool:
             band.FlushCache()
