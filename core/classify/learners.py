@@ -1,4 +1,4 @@
-"""Fitting scikit-learn's models. They are applied by `trees` and `support_vectors`, which give the same answers sooner.
+"""Fitting the models of `machinelearning`. Boosting and the SVM are fitted by scikit-learn, and applied without it.
 
 Work is handed to the caller's `run`, in pieces where the model allows. joblib's workers are never used: even its
 threads start a helper process, which on macOS is another QGIS.
@@ -6,11 +6,11 @@ threads start a helper process, which on macOS is another QGIS.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from itertools import combinations
 from threading import Event
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 
@@ -18,18 +18,16 @@ from .. import limits
 from ..errors import CovermapError
 from ..legend import Legend
 from ..monitor import Monitor
-from ..numeric.arrays import chunks
 from .classifier import Classifier
 from .network_training import standardisation
 from .options import ModelOptions, ModelType
 from .support_vectors import BinarySVM, SupportVectors
-from .trees import BoostedTrees, Forest, ScaledClassifier
+from .trees.boosting import BoostedTrees
+from .trees.forest import ForestOptions, Run, fit_forest
+from .trees.tree import LEAF, Tree, round_down
 
-Run = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]  # like `map`
 MAX_CLASSES = 100  # for boosting and the SVM, whose work grows with the square of it
-MAX_FOREST_BYTES = 4 << 30
-_TREES_AT_ONCE = 2
-_FAINT = 1e-3  # a band that spans less is stretched to span 1
+_FAINT = 1e-3  # a band that spans less is stretched to span about 1
 
 
 def require_scikit_learn() -> None:
@@ -42,57 +40,52 @@ def require_scikit_learn() -> None:
             f"This algorithm needs scikit-learn, which QGIS's Python cannot import ({error}). Install it, then restart "
             "QGIS. Windows: run 'python -m pip install scikit-learn' in the OSGeo4W Shell. macOS: run the same with "
             "the Python inside QGIS.app. Debian and Ubuntu: 'sudo apt install python3-sklearn'. conda: 'conda install "
-            "scikit-learn'. Or use 'Neural network', which needs nothing installed."
+            "scikit-learn'. Or use the random forest, which needs nothing installed."
         ) from error
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    """A classifier, and what its fitting showed."""
+
+    classifier: Classifier
+    importance: np.ndarray | None = None  # (bands,): each band's share of the decrease in impurity
+    out_of_bag: np.ndarray | None = None  # (classes, classes): training pixels by predicted and by true class
 
 
 def fit_model(
     pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, run: Run, monitor: Monitor
-) -> tuple[Classifier, np.ndarray | None]:
-    """The classifier, and each band's importance if the model has that. Every class has a pixel."""
-    # scikit-learn's trees take values within 1e-7 of each other as equal, which radiances in large units can be.
-    spread = np.ptp(pixels, axis=1) if pixels.dtype.kind == "f" else np.zeros(1)
-    faint = (spread > 0) & (spread < _FAINT)
-    if faint.any():
-        gains = np.where(faint, 1 / np.where(faint, spread, 1).astype(np.float64), 1)[:, None]
-        classifier, importance = fit_model(pixels * gains, classes, legend, options, run, monitor)
-        return ScaledClassifier(classifier, gains), importance
-    if options.model is ModelType.RANDOM_FOREST:
+) -> FittedModel:
+    """Fit the chosen model to `pixels`, (bands, n), whose legend indices are `classes`. Every class has a pixel."""
+    if not options.model.needs_scikit_learn:
         return _forest(pixels, classes, legend, options, run)
     limits.require_at_most(len(legend), MAX_CLASSES, "classes", "Use the random forest, which takes more.")
     if options.model is ModelType.GRADIENT_BOOSTING:
         return _boosting(pixels, classes, legend, options, monitor)
-    return _support_vectors(pixels, classes, legend, options, run), None
+    return FittedModel(_support_vectors(pixels, classes, legend, options, run))
 
 
-def _forest(
-    pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, run: Run
-) -> tuple[Classifier, np.ndarray]:
-    rows = np.ascontiguousarray(pixels.T, np.float32)
-
-    def grow(span: slice) -> list[Any]:
-        from sklearn.ensemble import RandomForestClassifier
-
-        # A forest draws a seed for each tree. Skipping the earlier trees' draws makes the pieces one forest's trees.
-        generator = np.random.RandomState(options.seed)
-        generator.randint(np.iinfo(np.int32).max, size=span.start)
-        piece = RandomForestClassifier(span.stop - span.start, max_depth=options.depth, random_state=generator)
-        return [estimator.tree_ for estimator in piece.fit(rows, classes).estimators_]
-
-    trees: list[Any] = []
-    for grown in run(grow, list(chunks(options.trees, _TREES_AT_ONCE))):
-        trees += grown
-        expected = options.trees * grown[0].node_count * (64 + 8 * len(legend))
-        remedy = "Use fewer trees, a smaller depth or fewer training pixels of each class."
-        limits.require_at_most(expected >> 20, MAX_FOREST_BYTES >> 20, "megabytes in the forest", remedy)
-    return Forest(legend, trees), _shares(sum(tree.compute_feature_importances() for tree in trees))
+def _forest(pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, run: Run) -> FittedModel:
+    extra = options.model is ModelType.EXTRA_TREES
+    settings = ForestOptions(options.trees, extra, options.depth, seed=options.seed)
+    fitted = fit_forest(pixels, classes, legend, settings, run)
+    if fitted.out_of_bag is None or not fitted.out_of_bag.any():
+        return FittedModel(fitted.forest, fitted.importance)
+    has_votes = fitted.out_of_bag.any(axis=0)
+    matrix = np.zeros((len(legend), len(legend)), np.int64)
+    np.add.at(matrix, (fitted.out_of_bag.argmax(axis=0)[has_votes], classes[has_votes]), 1)
+    return FittedModel(fitted.forest, fitted.importance, matrix)
 
 
 def _boosting(
     pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, monitor: Monitor
-) -> tuple[Classifier, np.ndarray]:
+) -> FittedModel:
     from sklearn.ensemble import GradientBoostingClassifier
 
+    # scikit-learn's trees take values within 1e-7 of each other as equal, which radiances in large units can be.
+    # A power of two stretches them with no rounding.
+    spread = np.ptp(pixels.astype(np.float64), axis=1)
+    gains = np.ldexp(1.0, np.where(spread < _FAINT, -np.frexp(spread)[1], 0))
     model = GradientBoostingClassifier(
         n_estimators=options.trees,
         learning_rate=options.learning_rate,
@@ -102,14 +95,16 @@ def _boosting(
         random_state=options.seed,
     )
     # With many bands one round takes seconds, so it runs on a thread while this one watches for a cancel.
-    rounds, stop, thread = [0], Event(), ThreadPoolExecutor(1, thread_name_prefix="covermap")
+    rounds = [0]
+    stop = Event()
+    thread = ThreadPoolExecutor(1, thread_name_prefix="covermap")
 
     def should_stop(stage: int, *_: object) -> bool:
         rounds[0] = stage + 1
         return stop.is_set()
 
     try:
-        fitting = thread.submit(model.fit, pixels.T, classes, monitor=should_stop)
+        fitting = thread.submit(model.fit, pixels.T * gains, classes, monitor=should_stop)
         for done in range(options.trees):
             monitor.progress(done / options.trees)
             while rounds[0] <= done and not wait([fitting], timeout=0.1).done:
@@ -118,9 +113,19 @@ def _boosting(
     finally:
         stop.set()
         thread.shutdown(wait=False)
-    trees = [[estimator.tree_ for estimator in column] for column in model.estimators_.T]
-    gains = sum(tree.compute_feature_importances(normalize=False) for column in trees for tree in column)
-    return BoostedTrees(legend, trees, options.learning_rate), _shares(gains)
+    trees = [[_as_tree(own.tree_, gains, options.learning_rate) for own in column] for column in model.estimators_.T]
+    with np.errstate(invalid="ignore"):  # 0 / 0 where no split gained anything
+        importance = np.maximum(np.nan_to_num(model.feature_importances_), 0)
+    return FittedModel(BoostedTrees(legend, trees), importance)
+
+
+def _as_tree(fitted: Any, gains: np.ndarray, learning_rate: float) -> Tree:
+    """A regression tree of scikit-learn's that was fitted to pixels times `gains`, from its documented arrays."""
+    is_split = fitted.children_left >= 0
+    band = np.where(is_split, fitted.feature, LEAF)
+    threshold = round_down(np.where(is_split, fitted.threshold / gains[band], 0))
+    left, right = (np.where(is_split, child, LEAF) for child in (fitted.children_left, fitted.children_right))
+    return Tree(band, threshold, left, right, learning_rate * fitted.value.ravel())
 
 
 def _support_vectors(
@@ -140,8 +145,3 @@ def _support_vectors(
 
     machines = list(run(fit, list(combinations(range(len(legend)), 2))))
     return SupportVectors(legend, centre, factor, gamma, rows, classes, machines)
-
-
-def _shares(gains: Any) -> np.ndarray:
-    gains = np.maximum(gains, 0)  # rounding can leave a useless split just below 0
-    return gains / (gains.sum() or 1)

@@ -51,9 +51,17 @@ class Ties(Enum):
 
 
 class ModelType(Enum):
+    """The models of `machinelearning`."""
+
     RANDOM_FOREST = "Random forest"
     GRADIENT_BOOSTING = "Gradient boosting"
     SUPPORT_VECTORS = "Support vector machine"
+    EXTRA_TREES = "Extra trees"
+
+    @property
+    def needs_scikit_learn(self) -> bool:
+        """Whether fitting this model needs scikit-learn. Applying one never does."""
+        return self in (ModelType.GRADIENT_BOOSTING, ModelType.SUPPORT_VECTORS)
 
 
 @dataclass(frozen=True)

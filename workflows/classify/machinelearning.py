@@ -17,7 +17,6 @@ from .mapping import MapMaker
 
 def machinelearning(job: Job) -> None:
     """Fit the chosen model to the training pixels, and map the image with it."""
-    require_scikit_learn()
     mapping = MapMaker(job)
     report = job.reporter()
     image = job.image()
@@ -30,13 +29,16 @@ def machinelearning(job: Job) -> None:
         gamma=job.optional_number("GAMMA"),
         seed=job.integer("SEED"),
     )
+    if options.model.needs_scikit_learn:
+        require_scikit_learn()
     legend, samples = read_samples(job, image)
     fitting = job.engine.part(0.05, 0.25)
-    classifier, importance = fit_model(samples.pixels, samples.classes, legend, options, fitting.map, fitting.monitor)
+    fitted = fit_model(samples.pixels, samples.classes, legend, options, fitting.map, fitting.monitor)
+    importance = fitted.importance
     if importance is not None:
         ranked = (f"{image.bands.describe(i)} {importance[i]:.1%}" for i in np.argsort(-importance, kind="stable"))
         job.monitor.info(f"Band importance: {listed(ranked, 20)}.")
     facts = legend, np.bincount(samples.classes), image.bands, importance
     report(lambda: model_page(options.model.value, image.name, *facts), model_figures(*facts))
     # These models take microseconds a pixel. Smaller windows keep the progress bar moving.
-    mapping.make(image, classifier, replace(job.engine.part(0.25, 1), block_bytes=job.engine.block_bytes // 2))
+    mapping.make(image, fitted.classifier, replace(job.engine.part(0.25, 1), block_bytes=job.engine.block_bytes // 2))

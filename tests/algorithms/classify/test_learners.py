@@ -12,7 +12,7 @@ from qgis_support import TEMPORARY, Log, memory_layer, run, stripe_fields
 from support import legend_of, point, read, stripes, write_raster
 
 
-@pytest.mark.parametrize("model", range(3))
+@pytest.mark.parametrize("model", range(4))
 def test_each_model_maps_an_image_with_nodata_and_a_useless_band(model, tmp_path):
     values, truth = stripes()
     values = np.concatenate([values, np.full_like(values[:1], 9)])
@@ -26,14 +26,14 @@ def test_each_model_maps_an_image_with_nodata_and_a_useless_band(model, tmp_path
     assert read(made["CONFIDENCE"])[2:].mean() > 0.85 and (read(made["RUNNER_UP"]) != truth)[2:].all()
     shares = [band["importance"] for band in json.loads(Path(made["RESULTS"]).read_text())["bands"]]
     page = Path(made["REPORT"]).read_text(encoding="utf-8")
-    if model < 2:
+    if model != 2:
         assert sum(shares) == pytest.approx(1) and shares[3] == 0
         assert "Band importance" in log.text and "&lt;flat&gt;" in page and "<flat>" not in page
     else:
         assert shares == [None] * 4 and "no measure of band importance" in page
 
 
-@pytest.mark.parametrize("model", range(3))
+@pytest.mark.parametrize("model", range(4))
 def test_one_point_a_class(model, tmp_path):
     values, truth = stripes()
     points = memory_layer([(point(3, 10 + 20 * index), index + 1) for index in range(3)], kind="Point")
@@ -41,7 +41,7 @@ def test_one_point_a_class(model, tmp_path):
     assert (read(run("machinelearning", **inputs, MODEL=model)["OUTPUT"]) == truth).mean() > 0.95
 
 
-@pytest.mark.parametrize("model", range(3))
+@pytest.mark.parametrize("model", range(4))
 def test_values_in_very_large_units_give_the_same_map(model, tmp_path):
     values, truth = stripes()
     image = write_raster(tmp_path / "i.tif", (values * 1e-11).astype(np.float32))
@@ -58,7 +58,7 @@ headless.start()
 from qgis_support import *
 from support import *
 inputs = dict(INPUT=write_raster("i.tif", stripes()[0]), TRAINING=stripe_fields(), CLASS_FIELD="class")
-print(refusal("machinelearning", **inputs), read(run("neuralnetwork", **inputs)["OUTPUT"]).max(), flush=True)
+print(refusal("machinelearning", **inputs, MODEL=1), read(run("machinelearning", **inputs)["OUTPUT"]).max(), flush=True)
 os._exit(0)
 """
     paths = [str(headless.ROOT / "tests/helpers"), str(headless.ROOT / "scripts"), os.environ.get("PYTHONPATH", "")]

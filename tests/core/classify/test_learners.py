@@ -1,11 +1,8 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.svm import SVC
 
-from covermap.core.classify import learners
 from covermap.core.classify.classifier import memberships
 from covermap.core.classify.learners import fit_model
 from covermap.core.classify.options import ModelOptions, ModelType
@@ -18,7 +15,8 @@ from support import QUIET, statlog
 
 def fit(pixels, classes, model, monitor=QUIET, **options):
     legend = Legend.from_names({code: str(code) for code in range(classes.max() + 1)})
-    return fit_model(pixels, classes, legend, ModelOptions(model, **options), Engine(monitor).map, monitor)
+    fitted = fit_model(pixels, classes, legend, ModelOptions(model, **options), Engine(monitor).map, monitor)
+    return fitted.classifier, fitted.importance
 
 
 def overlapping(classes, seed, dtype=np.float64):
@@ -27,27 +25,6 @@ def overlapping(classes, seed, dtype=np.float64):
     labels = np.arange(1300) % classes
     pixels = (random.uniform(10, 16, (3, classes))[:, labels] + random.normal(0, 2, (3, 1300))).astype(dtype)
     return pixels[:, :300], labels[:300], pixels[:, 300:]
-
-
-@settings(max_examples=15)
-@given(st.integers(2, 6), st.integers(1, 30), st.sampled_from([None, 3]), st.sampled_from([np.uint8, np.float64]))
-def test_the_forest_is_scikit_learns(classes, trees, depth, dtype):
-    pixels, labels, others = overlapping(classes, trees, dtype)
-    ours, importance = fit(pixels, labels, ModelType.RANDOM_FOREST, trees=trees, depth=depth, seed=7)
-    theirs = RandomForestClassifier(trees, max_depth=depth, random_state=7).fit(pixels.T, labels)
-    shares = theirs.predict_proba(others.T).T
-    np.testing.assert_allclose(memberships(ours.decision_function(others)), shares, atol=5e-3 / trees)
-    np.testing.assert_allclose(importance, theirs.feature_importances_)
-    best, second = np.sort(shares, axis=0)[:-3:-1]
-    clear = (best - second > 1e-12) | (depth is None and dtype is np.float64)  # whole votes tie exactly
-    assert np.array_equal(ours.predict(others)[clear], shares.argmax(axis=0)[clear])
-
-
-def test_more_votes_than_a_byte_holds():
-    pixels, labels, others = overlapping(2, 0)
-    ours, _ = fit(pixels[:, :40], labels[:40], ModelType.RANDOM_FOREST, trees=260)
-    theirs = RandomForestClassifier(260, random_state=0).fit(pixels[:, :40].T, labels[:40])
-    assert np.array_equal(ours.predict(others), theirs.predict(others.T))
 
 
 @pytest.mark.parametrize(("classes", "depth"), [(2, 3), (4, 1), (4, 3), (3, 5)])
@@ -79,12 +56,12 @@ def test_the_svm_is_scikit_learns(classes):
     assert np.array_equal(ours.predict(others)[outright], theirs.predict(rows)[outright])
 
 
-@pytest.mark.parametrize(("model", "least"), list(zip(ModelType, (0.905, 0.885, 0.9))))
-def test_statlog(model, least):
+@pytest.mark.parametrize(("model", "minimum"), list(zip(ModelType, (0.9, 0.885, 0.9, 0.9))))
+def test_statlog(model, minimum):
     (pixels, codes), (others, truth) = statlog("train"), statlog("test")
     known = np.unique(codes)
     classifier, _ = fit(pixels, np.searchsorted(known, codes), model)
-    assert (known[classifier.predict(others)] == truth).mean() >= least
+    assert (known[classifier.predict(others)] == truth).mean() >= minimum
 
 
 @pytest.mark.parametrize("model", ModelType)
@@ -94,9 +71,6 @@ def test_fitting_can_be_cancelled(model):
         fit(*overlapping(4, 0)[:2], model, Monitor(show_progress=seen.append, is_cancelled=lambda: len(seen) == 2))
 
 
-def test_limits(monkeypatch):
+def test_limits():
     with pytest.raises(CovermapError, match="101 classes; the limit is 100"):
         fit(*overlapping(101, 0)[:2], ModelType.SUPPORT_VECTORS)
-    monkeypatch.setattr(learners, "MAX_FOREST_BYTES", 1 << 20)
-    with pytest.raises(CovermapError, match="megabytes in the forest"):
-        fit(*overlapping(5, 0)[:2], ModelType.RANDOM_FOREST, trees=2000)
