@@ -18,8 +18,14 @@ T = TypeVar("T")
 
 
 def sample_pixels(image: Image, size: int, seed: int, engine: Engine) -> np.ndarray:
-    """A spatially stratified sample, (bands, n), of about `size` valid pixels, or all of them if there are fewer.
+    """The values, (bands, n), of the pixels that `sample_with_positions` picks."""
+    return sample_with_positions(image, size, seed, engine)[1]
 
+
+def sample_with_positions(image: Image, size: int, seed: int, engine: Engine) -> tuple[np.ndarray, np.ndarray]:
+    """A spatially stratified sample of about `size` valid pixels, or all of them if there are fewer.
+
+    It gives their positions, row * columns + column, and their values, (bands, n).
     The image is divided into squares and each gives one random pixel. The file's block layout has no effect.
     """
     spacing = max(math.isqrt(image.grid.window.size // size), 1)
@@ -29,7 +35,8 @@ def sample_pixels(image: Image, size: int, seed: int, engine: Engine) -> np.ndar
         spacing = max(min(math.isqrt(valid // size), spacing - 1), 1)
         positions, pixels, _ = _sample_squares(image, spacing, seed, engine)
     chosen = np.argsort(splitmix64(positions, seed + 1))[:size] if len(positions) > size else np.arange(len(positions))
-    return pixels.take(chosen[np.argsort(positions[chosen])], axis=1)
+    chosen = chosen[np.argsort(positions[chosen])]
+    return positions[chosen], pixels.take(chosen, axis=1)
 
 
 def _sample_squares(image: Image, spacing: int, seed: int, engine: Engine) -> tuple[np.ndarray, np.ndarray, int]:

@@ -13,7 +13,7 @@ from ..shared.images import image_input, pixel_selection
 
 TITLE = "Grow training areas"
 TAGS = "region growing,seed,magic wand,roi,flood fill,training"
-PAGE = "panel"
+PAGE = "training-aids"
 MAX_PIXELS = 100  # by default: many small areas train better than a few large ones
 
 
