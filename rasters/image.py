@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,12 +13,12 @@ from ..core import limits
 from ..core.bands import Bands
 from ..core.errors import CovermapError, listed
 from ..core.validity import is_fill, is_measured, may_have_fill
-from .gdal_calls import checked, files_behind, gdal_type, numpy_type, open_raster, read_array
+from .gdal_calls import files_behind, numpy_type, open_raster
 from .grid import Grid, Window
+from .reader import Reader, Request, block_shape
 from .vectors.shapes import Area
 
 Ranges = tuple[tuple[float, float], ...]
-_REOPEN_AFTER = 1 << 26  # bytes read from a VRT
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +56,6 @@ class Band:
     mask: int  # the number of the band whose GDAL mask applies; 0 for none
 
 
-class _Handles(threading.local):
-    """A GDAL dataset serves one thread. A copy sent to another process starts with none."""
-
-    dataset: gdal.Dataset | None = None
-    bytes_read = 0
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return _Handles, ()
-
-
 @dataclass(frozen=True, eq=False)
 class Image:
     """A description of what to read. Any thread or cluster worker can use it."""
@@ -83,7 +72,10 @@ class Image:
     area: Area | None = None
     exclude: Image | None = None
     title: str = ""  # what users call it, if not by its file's name
-    _handles: _Handles = field(default_factory=_Handles, init=False, repr=False)
+    _reader: Reader = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_reader", Reader(self.path, self.file_grid, self.block))
 
     @classmethod
     def open(
@@ -106,7 +98,7 @@ class Image:
         )
         fill = fill and may_have_fill(len(bands), bool(alphas) or any(band.nodata for band in bands))
         files = tuple(files_behind(dataset))
-        return cls(str(path), grid, grid, _block_shape(dataset), files, bands, bands, max(alphas, default=0), fill)
+        return cls(str(path), grid, grid, block_shape(dataset), files, bands, bands, max(alphas, default=0), fill)
 
     @property
     def name(self) -> str:
@@ -186,46 +178,10 @@ class Image:
 
     def _stored(self, window: Window, bands: Sequence[Band], valid: np.ndarray) -> np.ndarray:
         """The values as the file holds them. Clears `valid` where the file's masks say so."""
-        handles = self._handles
-        if handles.dataset is None:
-            handles.dataset = open_raster(self.path)
-            handles.bytes_read = 0
-        dataset, numbers = handles.dataset, [band.number for band in bands]
         dtype = np.result_type(*{band.dtype for band in bands})
-        with checked(f"Cannot read rows {window.top} to {window.bottom} of {self.path}: is it damaged or cut short?"):
-            if self.grid is self.file_grid:
-                values = read_array(dataset, window.box, dtype, band_list=numbers)
-                masks = [dataset.GetRasterBand(number).GetMaskBand() for number in {b.mask for b in bands} - {0}]
-                for mask in masks + ([dataset.GetRasterBand(self.alpha)] if self.alpha else []):
-                    valid &= read_array(mask, window.box, np.uint8)[0] > 0
-            else:
-                values = self._warped(dataset, window, bands, dtype)
-                valid &= values[-1] > 0
-                values = values[:-1]
-            # GDAL's block cache is shared and may grow to 5 % of memory, so what was read is dropped from it.
-            # A file stored as one huge piece is the exception: it would be decoded again for every window.
-            if self.block[0] * self.block[1] <= 1 << 22:
-                dataset.FlushCache()
-                # A VRT keeps its sources open, and some of their blocks too, until it is closed.
-                handles.bytes_read += window.size * len(self.all_bands) * dtype.itemsize
-                if handles.bytes_read > _REOPEN_AFTER and dataset.GetDriver().ShortName == "VRT":
-                    handles.dataset = None
-        return values
-
-    def _warped(self, dataset: gdal.Dataset, window: Window, bands: Sequence[Band], dtype: np.dtype) -> np.ndarray:
-        """The bands on the window's grid, and after them one that is 0 where the file has no pixel."""
-        numbers = [band.number for band in bands] + ([self.alpha] if self.alpha else [])
-        masked = next((band.mask for band in bands if band.mask and not self.alpha), 0)
-        mask = f"mask,{masked}" if masked else "none"
-        view = gdal.Translate("", dataset, format="VRT", bandList=numbers, noData="none", maskBand=mask)
-        target = self.grid.part(window).in_memory(len(bands) + 1, gdal_type(dtype))
-        view.SetGeoTransform(self.file_grid.transform)
-        reproject = not self.grid.same_crs(self.file_grid)
-        view.SetProjection(self.file_grid.crs if reproject else "")
-        target.SetProjection(self.grid.crs if reproject else "")
-        options = ["-r", "near", "-ovr", "NONE", "-et", "0.001", "-dstalpha", "-wo", "DST_ALPHA_MAX=1"]
-        gdal.Warp(target, view, options=[*options, *(["-srcalpha", "-wo", "SRC_ALPHA_MAX=1"] if self.alpha else [])])
-        return read_array(target, (0, 0, window.columns, window.rows), dtype)
+        masks = sorted({band.mask for band in bands} - {0})
+        request = Request([band.number for band in bands], dtype, masks, self.alpha)
+        return self._reader.read(self.grid, window, request, valid)
 
 
 def _describe(band: gdal.Band, nodata: Mapping[int, Ranges]) -> Band:
@@ -251,15 +207,3 @@ def _as_stored(value: float, dtype: np.dtype) -> float:
         most = float(np.finfo(dtype).max)
         return float(dtype.type(np.clip(value, -most, most)))
     return int(value) if float(value).is_integer() else value
-
-
-def _block_shape(dataset: gdal.Dataset) -> tuple[int, int]:
-    columns, rows = dataset.GetRasterBand(1).GetBlockSize()
-    sources = (dataset.GetFileList() or [])[1:] if dataset.GetDriver().ShortName == "VRT" else []
-    first = next((path for path in sources[:5] if gdal.IdentifyDriver(path)), None)
-    if first:  # a VRT's own blocks say nothing of how its sources are stored
-        source = open_raster(first)
-        columns, rows = source.GetRasterBand(1).GetBlockSize()
-        if columns >= source.RasterXSize >= dataset.RasterXSize // 8:
-            columns = dataset.RasterXSize
-    return rows, columns

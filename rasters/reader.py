@@ -1,0 +1,114 @@
+"""Raw reading: the values that a file stores, and its own masks. What they mean is left to `image`."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from osgeo import gdal
+
+from .gdal_calls import checked, gdal_type, open_raster, read_array
+from .grid import Grid, Window
+
+_REOPEN_AFTER = 1 << 26  # bytes read from a VRT
+_MAX_FLUSHED_BLOCK = 1 << 22  # pixels
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which bands to read, and which masks go with them. Bands are numbered from 1."""
+
+    numbers: Sequence[int]
+    dtype: np.dtype
+    masks: Sequence[int] = ()  # the bands whose GDAL masks apply
+    alpha: int = 0  # the band that is 0 where there is no pixel; 0 for none
+
+
+class _Handles(threading.local):
+    """A GDAL dataset serves one thread. A copy sent to another process starts with none."""
+
+    dataset: gdal.Dataset | None = None
+    bytes_read = 0
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Handles, ()
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """Reads windows of one file. Any thread or cluster worker can use it."""
+
+    path: str
+    grid: Grid  # the file's own
+    block: tuple[int, int]  # rows and columns of the pieces that the file is stored in
+    _handles: _Handles = field(default_factory=_Handles, init=False, repr=False)
+
+    def read(self, grid: Grid, window: Window, request: Request, valid: np.ndarray) -> np.ndarray:
+        """The stored values (bands, rows, columns) in a window of `grid`.
+
+        On a grid other than the file's they are the nearest neighbours. `valid` (rows, columns) is cleared where the
+        masks or the alpha band say so, and off the file's extent.
+        """
+        dataset = self._dataset()
+        with checked(f"Cannot read rows {window.top} to {window.bottom} of {self.path}: is it damaged or cut short?"):
+            if grid is self.grid:
+                values = read_array(dataset, window.box, request.dtype, band_list=list(request.numbers))
+                for number in request.masks:
+                    valid &= read_array(dataset.GetRasterBand(number).GetMaskBand(), window.box, np.uint8)[0] > 0
+                if request.alpha:
+                    valid &= read_array(dataset.GetRasterBand(request.alpha), window.box, np.uint8)[0] > 0
+            else:
+                values = self._warped(dataset, grid, window, request)
+                valid &= values[-1] > 0
+                values = values[:-1]
+            self._release(dataset, window.size * dataset.RasterCount * request.dtype.itemsize)
+        return values
+
+    def _dataset(self) -> gdal.Dataset:
+        """The calling thread's own handle on the file."""
+        handles = self._handles
+        if handles.dataset is None:
+            handles.dataset = open_raster(self.path)
+            handles.bytes_read = 0
+        return handles.dataset
+
+    def _release(self, dataset: gdal.Dataset, bytes_read: int) -> None:
+        """Drop what was read from GDAL's block cache, which is shared and may grow to 5 % of memory."""
+        if self.block[0] * self.block[1] > _MAX_FLUSHED_BLOCK:
+            return  # a file stored as one huge piece would be decoded again for every window
+        dataset.FlushCache()
+        # A VRT keeps its sources open, and some of their blocks too, until it is closed.
+        self._handles.bytes_read += bytes_read
+        if self._handles.bytes_read > _REOPEN_AFTER and dataset.GetDriver().ShortName == "VRT":
+            self._handles.dataset = None
+
+    def _warped(self, dataset: gdal.Dataset, grid: Grid, window: Window, request: Request) -> np.ndarray:
+        """The bands on the window's grid, and after them one that is 0 where the file has no pixel."""
+        numbers = [*request.numbers, request.alpha] if request.alpha else list(request.numbers)
+        mask = f"mask,{request.masks[0]}" if request.masks and not request.alpha else "none"
+        view = gdal.Translate("", dataset, format="VRT", bandList=numbers, noData="none", maskBand=mask)
+        target = grid.part(window).in_memory(len(request.numbers) + 1, gdal_type(request.dtype))
+        view.SetGeoTransform(self.grid.transform)
+        reproject = not grid.same_crs(self.grid)
+        view.SetProjection(self.grid.crs if reproject else "")
+        target.SetProjection(grid.crs if reproject else "")
+        options = ["-r", "near", "-ovr", "NONE", "-et", "0.001", "-dstalpha", "-wo", "DST_ALPHA_MAX=1"]
+        # Left to itself, GDAL takes a last band that is tagged alpha for a mask, even if it holds measurements.
+        options += ["-srcalpha", "-wo", "SRC_ALPHA_MAX=1"] if request.alpha else ["-nosrcalpha"]
+        gdal.Warp(target, view, options=options)
+        return read_array(target, (0, 0, window.columns, window.rows), request.dtype)
+
+
+def block_shape(dataset: gdal.Dataset) -> tuple[int, int]:
+    """The rows and columns of the pieces that a raster is stored in."""
+    columns, rows = dataset.GetRasterBand(1).GetBlockSize()
+    sources = (dataset.GetFileList() or [])[1:] if dataset.GetDriver().ShortName == "VRT" else []
+    first = next((path for path in sources[:5] if gdal.IdentifyDriver(path)), None)
+    if first:  # a VRT's own blocks say nothing of how its sources are stored
+        source = open_raster(first)
+        columns, rows = source.GetRasterBand(1).GetBlockSize()
+        if columns >= source.RasterXSize >= dataset.RasterXSize // 8:
+            columns = dataset.RasterXSize
+    return rows, columns
