@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -38,9 +38,15 @@ def checked(trouble: str) -> Iterator[None]:
         raise CovermapError(f"{trouble} GDAL says: {failures[0].strip()}")
 
 
-def open_raster(path: str) -> gdal.Dataset:
+def decoded(text: str | bytes) -> str:
+    """Text from GDAL, which hands over what is not UTF-8 as bytes or with surrogates. Such bytes become U+FFFD."""
+    return (text if isinstance(text, bytes) else text.encode("utf-8", "surrogateescape")).decode("utf-8", "replace")
+
+
+def open_raster(path: str, open_options: Sequence[str] = ()) -> gdal.Dataset:
+    """A raster, for reading. Each of GDAL's open options is written as KEY=VALUE."""
     with checked(f"Cannot open {path} as a raster."):
-        dataset = gdal.OpenEx(path, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+        dataset = gdal.OpenEx(path, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, open_options=list(open_options))
     if not dataset.RasterCount:
         raise CovermapError(f"{path} has no bands of its own. If it holds several rasters, load the one that you want.")
     return dataset
@@ -62,10 +68,12 @@ def files_behind(dataset: gdal.Dataset) -> set[str]:
 
 
 def gdal_type(dtype: np.dtype | type) -> int:
+    """GDAL's code for a NumPy type."""
     return _TYPES[np.dtype(dtype)]
 
 
 def numpy_type(band: gdal.Band) -> np.dtype:
+    """The NumPy type that a band is read as."""
     if gdal.DataTypeIsComplex(band.DataType):
         raise CovermapError("The raster holds complex numbers. Convert it to amplitude or intensity first.")
     return next((dtype for dtype, code in _TYPES.items() if code == band.DataType), np.dtype(np.float32))

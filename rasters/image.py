@@ -11,14 +11,16 @@ from osgeo import gdal
 
 from ..core import limits
 from ..core.bands import Bands
+from ..core.credentials import without_credentials
 from ..core.errors import CovermapError, listed
 from ..core.validity import is_fill, is_measured, may_have_fill
-from .gdal_calls import files_behind, numpy_type, open_raster
+from .band_metadata import Band, Ranges, describe_bands
+from .gdal_calls import files_behind, open_raster
 from .grid import Grid, Window
 from .reader import Reader, Request, block_shape
 from .vectors.shapes import Area
 
-Ranges = tuple[tuple[float, float], ...]
+__all__ = ["Band", "Block", "Image", "Ranges"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +47,6 @@ class Block:
         return spread
 
 
-@dataclass(frozen=True)
-class Band:
-    number: int
-    name: str
-    dtype: np.dtype
-    nodata: Ranges  # of stored values, ends included
-    scale: float
-    offset: float
-    mask: int  # the number of the band whose GDAL mask applies; 0 for none
-
-
 @dataclass(frozen=True, eq=False)
 class Image:
     """A description of what to read. Any thread or cluster worker can use it."""
@@ -72,17 +63,23 @@ class Image:
     area: Area | None = None
     exclude: Image | None = None
     title: str = ""  # what users call it, if not by its file's name
+    open_options: tuple[str, ...] = ()  # GDAL's, each as KEY=VALUE
     _reader: Reader = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "_reader", Reader(self.path, self.file_grid, self.block))
+        object.__setattr__(self, "_reader", Reader(self.path, self.file_grid, self.block, self.open_options))
 
     @classmethod
     def open(
-        cls, path: str | Path, crs: str | None = None, nodata: Mapping[int, Ranges] | None = None, fill: bool = True
+        cls,
+        path: str | Path,
+        crs: str | None = None,
+        nodata: Mapping[int, Ranges] | None = None,
+        fill: bool = True,
+        open_options: Sequence[str] = (),
     ) -> Image:
         """`crs` and `nodata` (by band number) replace what the file says, as a layer's settings in QGIS do."""
-        dataset = open_raster(str(path))
+        dataset = open_raster(str(path), open_options)
         if dataset.GetGeoTransform(can_return_null=True) is None and (
             dataset.GetGCPCount() or dataset.GetMetadata("RPC")
         ):
@@ -92,21 +89,38 @@ class Image:
         grid = Grid.from_dataset(dataset) if crs is None else replace(Grid.from_dataset(dataset), crs=crs)
         found = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
         alphas = [band.GetBand() for band in found[1:] if band.GetColorInterpretation() == gdal.GCI_AlphaBand]
-        bands = tuple(_describe(band, nodata or {}) for band in found if band.GetBand() not in alphas)
+        described = describe_bands(dataset, Path(without_credentials(str(path))).name, nodata or {})
+        bands = tuple(band for band in described if band.number not in alphas)
         limits.require_at_most(
             len(bands), limits.BANDS, f"bands in {path}", "Pick the useful ones with GDAL's Translate."
         )
         fill = fill and may_have_fill(len(bands), bool(alphas) or any(band.nodata for band in bands))
         files = tuple(files_behind(dataset))
-        return cls(str(path), grid, grid, block_shape(dataset), files, bands, bands, max(alphas, default=0), fill)
+        return cls(
+            str(path),
+            grid,
+            grid,
+            block_shape(dataset),
+            files,
+            bands,
+            bands,
+            max(alphas, default=0),
+            fill,
+            open_options=tuple(open_options),
+        )
 
     @property
     def name(self) -> str:
-        return self.title or Path(self.path).name
+        return self.title or Path(without_credentials(self.path)).name
 
     @property
     def bands(self) -> Bands:
-        return Bands(tuple(b.number for b in self.used), tuple(b.name for b in self.used), len(self.all_bands))
+        return Bands(
+            tuple(b.number for b in self.used),
+            tuple(b.name for b in self.used),
+            len(self.all_bands),
+            tuple(b.identity for b in self.used),
+        )
 
     @property
     def is_scaled(self) -> bool:
@@ -182,28 +196,3 @@ class Image:
         masks = sorted({band.mask for band in bands} - {0})
         request = Request([band.number for band in bands], dtype, masks, self.alpha)
         return self._reader.read(self.grid, window, request, valid)
-
-
-def _describe(band: gdal.Band, nodata: Mapping[int, Ranges]) -> Band:
-    dtype = numpy_type(band)
-    declared = band.GetNoDataValue()
-    flags = band.GetMaskFlags()
-    ranges = nodata.get(band.GetBand(), () if declared is None else ((declared, declared),))
-    if dtype == np.uint8 and band.GetMetadata("IMAGE_STRUCTURE").get("PIXELTYPE") == "SIGNEDBYTE":
-        # Before 3.7 GDAL reads such bytes as unsigned, so CORINE's nodata of -128 is stored as 128.
-        ranges = tuple((low + 256, high + 256) if high < 0 else (low, high) for low, high in ranges)
-    # Masks that GDAL derives from nodata or alpha are worked out here instead, from values already read.
-    own_mask = flags in (0, gdal.GMF_PER_DATASET, gdal.GMF_PER_DATASET | gdal.GMF_NODATA)
-    mask = (1 if flags & gdal.GMF_PER_DATASET else band.GetBand()) if own_mask else 0
-    stored = tuple((_as_stored(low, dtype), _as_stored(high, dtype)) for low, high in ranges)
-    return Band(
-        band.GetBand(), band.GetDescription().strip(), dtype, stored, band.GetScale() or 1, band.GetOffset() or 0, mask
-    )
-
-
-def _as_stored(value: float, dtype: np.dtype) -> float:
-    """So that comparing it with pixels is exact and stays in their type."""
-    if dtype.kind == "f":
-        most = float(np.finfo(dtype).max)
-        return float(dtype.type(np.clip(value, -most, most)))
-    return int(value) if float(value).is_integer() else value

@@ -43,6 +43,7 @@ class Reader:
     path: str
     grid: Grid  # the file's own
     block: tuple[int, int]  # rows and columns of the pieces that the file is stored in
+    open_options: tuple[str, ...] = ()
     _handles: _Handles = field(default_factory=_Handles, init=False, repr=False)
 
     def read(self, grid: Grid, window: Window, request: Request, valid: np.ndarray) -> np.ndarray:
@@ -70,7 +71,7 @@ class Reader:
         """The calling thread's own handle on the file."""
         handles = self._handles
         if handles.dataset is None:
-            handles.dataset = open_raster(self.path)
+            handles.dataset = open_raster(self.path, self.open_options)
             handles.bytes_read = 0
         return handles.dataset
 

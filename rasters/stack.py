@@ -49,6 +49,9 @@ def stack_images(
             root, "VRTRasterBand", dataType=gdal.GetDataTypeName(gdal_type(dtype)), band=str(number + 1)
         )
         _children(element, Description=names[number], NoDataValue=nodata, Scale=band.scale, Offset=band.offset)
+        metadata = ElementTree.SubElement(element, "Metadata")
+        for key, value in band.metadata.items():
+            ElementTree.SubElement(metadata, "MDI", key=key).text = value
         element.append(view.source(band, grid, resampling, home if is_vrt else None))
     text = ElementTree.tostring(root, encoding="unicode")
     if is_vrt:
@@ -59,7 +62,7 @@ def stack_images(
         Image.open(text), block=images[0].block if images[0].block[1] < images[0].grid.columns else (1, grid.columns)
     )
     scales = [(band.scale, band.offset) for band in bands] if stack.is_scaled else []
-    target = Target(output, dtype, nodata, names, scales=scales)
+    target = Target(output, dtype, nodata, names, scales=scales, band_metadata=[band.metadata for band in bands])
     engine.write(lambda window: ([stack.read_stored(window)], 0), engine.windows(stack), grid, [target])
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -105,7 +106,9 @@ def write_indices(
                 index.compute(own[places[index.first]], own[places[index.second]], out, scale, offset)
         return [planes if copied == len(own) else np.concatenate([own[:copied], made])]
 
-    engine.transform(image, compute, [Target.measurements(path, names, dtype)])
+    engine.transform(
+        image, compute, [replace(Target.measurements(path, names, dtype), band_metadata=image.bands.metadata[:copied])]
+    )
 
 
 def bright_value(image: Image, monitor: Monitor) -> float:

@@ -56,6 +56,7 @@ def write_texture(
         names.append(f"{name} ({len(names) + 1})" if name in names else name)
     limits.require_at_most(len(names), limits.BANDS, "bands to write", "Choose fewer bands or measures.")
     target = Target.measurements(path, names, np.result_type(np.float32, *{band.dtype for band in image.used}))
+    target = replace(target, band_metadata=image.bands.metadata[:copied])
 
     def sources(values: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore", invalid="ignore"):  # pixels that are not valid may hold anything

@@ -1,0 +1,128 @@
+"""What a file says of each band: its type, nodata, scale and identity, in the conventions of GDAL, ENVI and NetCDF."""
+
+from __future__ import annotations
+
+import datetime
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+import numpy as np
+from osgeo import gdal
+
+from ..core.band_identity import Identity, date_in, from_name, identify
+from ..core.legend import as_number
+from .gdal_calls import decoded, numpy_type
+
+Ranges = tuple[tuple[float, float], ...]
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+_MAX_MICROMETRES = 100  # a wavelength without units that is below this cannot be in nanometres
+
+
+@dataclass(frozen=True)
+class Band:
+    """One band of a raster file."""
+
+    number: int  # from 1
+    name: str
+    dtype: np.dtype
+    nodata: Ranges  # of stored values, ends included
+    scale: float
+    offset: float
+    mask: int  # the number of the band whose GDAL mask applies; 0 for none
+    identity: Identity = field(default_factory=Identity)
+    is_bad: bool = False  # whether the file flags it so, as ENVI's bad band list does
+    items: Mapping[str, str] = field(default_factory=dict, compare=False)  # its GDAL metadata, with upper-case keys
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """What a copy of the band should say of itself."""
+        return self.identity.to_metadata() | ({"BBL": "0"} if self.is_bad else {})
+
+
+def describe_bands(dataset: gdal.Dataset, name: str, nodata: Mapping[int, Ranges]) -> list[Band]:
+    """Every band of a raster whose file is called `name`. `nodata`, by band number, replaces what the file says."""
+    shared = _items(dataset)
+    header = _items(dataset, "ENVI")
+    flags = re.findall(r"[\d.]+", header.get("BBL", ""))
+    bands = [_describe(dataset.GetRasterBand(index + 1), shared, nodata) for index in range(dataset.RasterCount)]
+    if len(flags) == len(bands):
+        bands = [replace(band, is_bad=as_number(flag) == 0) for band, flag in zip(bands, flags)]
+    identities = identify([band.name for band in bands], [band.identity for band in bands])
+    of_file = from_name(PurePosixPath(name).stem)
+    if len(bands) > 1 or identities[0].recipe:  # such a file's name may list several bands, or what they came from
+        of_file = Identity()
+    of_file = Identity(date=date_in(header.get("ACQUISITION_TIME", ""))).completed_by(of_file)
+    return [replace(band, identity=identity.completed_by(of_file)) for band, identity in zip(bands, identities)]
+
+
+def _items(source: gdal.Dataset | gdal.Band, domain: str = "") -> dict[str, str]:
+    return {decoded(key).upper(): decoded(text) for key, text in (source.GetMetadata(domain) or {}).items()}
+
+
+def _describe(band: gdal.Band, shared: Mapping[str, str], nodata: Mapping[int, Ranges]) -> Band:
+    dtype = numpy_type(band)
+    declared = band.GetNoDataValue()
+    flags = band.GetMaskFlags()
+    ranges = nodata.get(band.GetBand(), () if declared is None else ((declared, declared),))
+    if dtype == np.uint8 and band.GetMetadata("IMAGE_STRUCTURE").get("PIXELTYPE") == "SIGNEDBYTE":
+        # Before 3.7 GDAL reads such bytes as unsigned, so CORINE's nodata of -128 is stored as 128.
+        ranges = tuple((low + 256, high + 256) if high < 0 else (low, high) for low, high in ranges)
+    # Masks that GDAL derives from nodata or alpha are worked out here instead, from values already read.
+    own_mask = flags in (0, gdal.GMF_PER_DATASET, gdal.GMF_PER_DATASET | gdal.GMF_NODATA)
+    mask = (1 if flags & gdal.GMF_PER_DATASET else band.GetBand()) if own_mask else 0
+    items = _items(band, "IMAGERY") | _items(band)
+    return Band(
+        band.GetBand(),
+        decoded(band.GetDescription()).strip(),
+        dtype,
+        tuple((_as_stored(low, dtype), _as_stored(high, dtype)) for low, high in ranges),
+        band.GetScale() or 1,
+        band.GetOffset() or 0,
+        mask,
+        _declared_identity(items, shared),
+        as_number(items.get("BBL", "1")) == 0,
+        items,
+    )
+
+
+def _declared_identity(items: Mapping[str, str], shared: Mapping[str, str]) -> Identity:
+    """From a band's metadata `items`, and those that the whole file shares."""
+    own = Identity.from_metadata(items)
+    wavelength = own.wavelength or as_number(items.get("CENTRAL_WAVELENGTH_UM", ""))
+    units = items.get("WAVELENGTH_UNITS", "nm").lower()
+    if not re.match(r"n|u|μ|µ|mic", units):  # ENVI also has wavenumbers, frequencies and plain indices
+        wavelength = None
+    elif wavelength and wavelength < _MAX_MICROMETRES:
+        wavelength = round(wavelength * 1000, 6)
+    label = own.band or items.get("BANDNAME") or items.get("NETCDF_VARNAME", "")
+    if re.fullmatch(r"Band\d+", label):  # what GDAL calls a variable that had no name
+        label = ""
+    own = replace(own, wavelength=wavelength, date=own.date or _netcdf_date(items, shared), band=label)
+    return own.completed_by(from_name(label)).completed_by(
+        Identity.from_metadata({"ROLE": items.get("COMMON_NAME", "")})
+    )
+
+
+def _netcdf_date(items: Mapping[str, str], shared: Mapping[str, str]) -> str:
+    """The date of one step on a time axis, whose units are such as 'days since 2020-01-01'."""
+    for key, text in items.items():
+        units = shared.get(f"{key.removeprefix('NETCDF_DIM_')}#UNITS", "")
+        found = re.match(r"(second|minute|hour|day)s? since (\d+)-(\d+)-(\d+)", units)
+        steps = as_number(text)
+        if found and steps is not None:
+            try:
+                start = datetime.date(*map(int, found.groups()[1:]))
+                return (start + datetime.timedelta(seconds=steps * _SECONDS[found[1]])).isoformat()
+            except (OverflowError, ValueError):
+                return ""
+    return ""
+
+
+def _as_stored(value: float, dtype: np.dtype) -> float:
+    """So that comparing it with pixels is exact and stays in their type."""
+    if dtype.kind == "f":
+        largest = float(np.finfo(dtype).max)
+        return float(dtype.type(np.clip(value, -largest, largest)))
+    return int(value) if float(value).is_integer() else value
