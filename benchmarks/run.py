@@ -1,18 +1,14 @@
-"""Time the algorithms from the console, in a model and through qgis_process, beside their peers."""
+"""Time the algorithms beside their peers, work against work and process against process, and write the table."""
 
 from __future__ import annotations
 
 import argparse
 import importlib
-import json
 import os
 import re
 import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -20,71 +16,142 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(HERE.with_name("scr
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # users' Python keeps its compiled modules
 sys.path.append(str(HERE.with_name("scripts")))
 
-import headless  # noqa: E402
+from timing import RunFailed, time_covermap, time_peer  # noqa: E402
 
-from harness import Case, Scene  # noqa: E402
+from harness import Case, Probe, Scene  # noqa: E402
 
-LOADING: list[float] = []
-
-
-def whole_process(command: Sequence[str], work: Path, environment: Mapping[str, str] | None = None) -> float:
-    start = time.perf_counter()
-    done = subprocess.run(command, cwd=work, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(f"{' '.join(command)} failed:\n{done.stdout[-1000:]}{done.stderr[-1000:]}")
-    own = re.search(r"own seconds: (\S+)", done.stdout)
-    return float(own[1]) if own else time.perf_counter() - start
+RACE = ["Work, s", "Peer's work, s", "Work ratio", "Process, s", "Peer's process, s", "Process ratio"]
+SWEEP = {"console": "Console, s", "model": "Model, s", "library": "Library, s", "qgis_process": "`qgis_process`, s"}
 
 
-def measure(case: Case, scene: Scene, peers: str | None, interfaces: bool) -> str:
-    algorithm, inputs = f"covermap:{case.algorithm}", case.parameters(scene)
-    with tempfile.TemporaryDirectory() as work:
-        outputs = {name: str(Path(work, name.lower() + ending)) for name, ending in case.outputs.items()}
-        command = [sys.executable, str(HERE / "measure.py"), json.dumps([algorithm, inputs, outputs, interfaces])]
-        done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(f"{case.name} failed:\n{done.stderr[-2000:]}")
-        ours = json.loads(done.stdout.splitlines()[-1])
-        LOADING.append(ours["loading"])
-        if interfaces:
-            command = headless.qgis_process_arguments(algorithm, inputs | outputs)
-            ours["process"] = whole_process(command, Path(work), headless.qgis_process_environment())
-    theirs = {}
-    for name, peer in case.peers.items():
-        if peers is not None and re.search(peers, name):
-            with tempfile.TemporaryDirectory() as work:
-                theirs[name] = whole_process(peer(scene, Path(work)), Path(work))
-    cells = [
-        case.name,
-        scene.name,
-        *(f"{ours[key]:.2f}" if key in ours else "" for key in ("console", "model", "process")),
-    ]
-    cells += [
-        f"{ours['memory']:.0f}",
-        ", ".join(f"{name} {theirs[name]:.2f}" for name in sorted(theirs, key=theirs.__getitem__)),
-    ]
-    return "| " + " | ".join([*cells, f"{min(theirs.values()) / ours['console']:.1f}" if theirs else ""]) + " |"
+class Benchmark:
+    """Runs cases, and prints and saves each line of the results as it comes."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options = options
+        self._lines: list[str] = []
+        self._loading: list[float] = []
+        self.has_failed = False
+
+    def run(self, cases: Sequence[Case], probes: Sequence[Probe]) -> None:
+        """The table of the cases, then a line for each probe."""
+        is_sweep = self._options.sweep
+        words = ["Case", "Scene"] if is_sweep else ["Case", "Scene", "Peer"]
+        numbers = [*(SWEEP.values() if is_sweep else RACE), "Memory, MB", "Output, MB"]
+        if cases:
+            self._row([*words, *numbers])
+            self._say("|" + "---|" * len(words) + "--:|" * len(numbers))
+        for case in cases:
+            for scene in scenes_of(case, self._options):
+                try:
+                    (self._sweep if is_sweep else self._race)(case, scene)
+                except RunFailed as error:
+                    self._fail([case.name, scene.name], error)
+        self._say("")
+        for probe in probes:
+            self._say(f"- {probe.name}: {probe.measure()}")
+        if self._loading:
+            self._say(f"- Loading the plugin: {statistics.median(self._loading):.2f} s, the median of all starts.")
+
+    def _race(self, case: Case, scene: Scene) -> None:
+        """A row for each peer."""
+        ours = self._time(case, scene, ["console"] if self._options.work_only else ["console", "qgis_process"])
+        peers = [name for name in case.peers if re.search(self._options.peers, name)]
+        for name in (peers[:1] if self._options.headline else peers) or [""]:
+            try:
+                theirs = time_peer(case.peers[name], scene) if name else None
+            except RunFailed as error:
+                self._fail([case.name, scene.name, name], error)
+                continue
+            work = _compared(ours["console"], theirs.work if theirs else None)
+            process = _compared(ours.get("qgis_process"), theirs.process if theirs else None)
+            self._row([case.name, scene.name, name, *work, *process, *_sizes(ours)])
+
+    def _sweep(self, case: Case, scene: Scene) -> None:
+        ours = self._time(case, scene, list(SWEEP))
+        self._row([case.name, scene.name, *(f"{ours[interface]:.2f}" for interface in SWEEP), *_sizes(ours)])
+
+    def _time(self, case: Case, scene: Scene, interfaces: Sequence[str]) -> dict[str, float]:
+        figures = time_covermap(case, scene, interfaces)
+        self._loading.append(figures["loading"])
+        return figures
+
+    def _fail(self, cells: list[str], error: RunFailed) -> None:
+        self.has_failed = True
+        print(error, file=sys.stderr)
+        self._row([*cells, "failed"])
+
+    def _row(self, cells: Sequence[str]) -> None:
+        self._say("| " + " | ".join(cells) + " |")
+
+    def _say(self, line: str) -> None:
+        print(line, flush=True)
+        self._lines.append(line)
+        self._options.table.parent.mkdir(parents=True, exist_ok=True)
+        self._options.table.write_text("\n".join(self._lines) + "\n")
 
 
-def main() -> None:
+def _compared(ours: float | None, theirs: float | None) -> list[str]:
+    """Two times, and how many times faster ours is."""
+    times = ["" if seconds is None else f"{seconds:.2f}" for seconds in (ours, theirs)]
+    return [*times, f"{theirs / ours:.1f}" if ours and theirs else ""]
+
+
+def _sizes(figures: dict[str, float]) -> list[str]:
+    return [f"{figures['memory']:.0f}", f"{figures['disk']:.0f}"]
+
+
+def scenes_of(case: Case, options: argparse.Namespace) -> list[Scene]:
+    """The scenes to time a case on."""
+    return [Scene(name) for name in options.scene or (case.sweep if options.sweep else [case.scene])]
+
+
+def chosen_cases(options: argparse.Namespace) -> list[Case | Probe]:
+    """The cases and probes of every module under `cases` that the options choose."""
+    modules = [importlib.import_module(f"cases.{path.stem}") for path in sorted(HERE.glob("cases/[a-z]*.py"))]
+    found = [case for module in modules for case in module.CASES if re.search(options.cases, case.name)]
+    return [case for case in found if case.headline or not options.headline]
+
+
+def parse_options() -> argparse.Namespace:
+    """The command line."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="?", default="", help="a regular expression for the names of the cases to run")
-    parser.add_argument("--peers", default="", help="a regular expression for the peers to run; '^$' for none")
-    parser.add_argument("--only", choices=["race", "sweep"], help="only beside the peers, or only on the other scenes")
-    parser.add_argument("--console", action="store_true", help="leave out the model and qgis_process")
-    options = parser.parse_args()
-    modules = (importlib.import_module(f"cases.{path.stem}") for path in sorted(HERE.glob("cases/[a-z]*.py")))
-    cases = [case for module in modules for case in module.CASES if re.search(options.cases, case.name)]
-    print("| Case | Scene | Console, s | Model, s | `qgis_process`, s | MB above idle | Peers, s | Ratio |")
-    print("|---|---|--:|--:|--:|--:|---|--:|")
+    add = parser.add_argument
+    add("cases", nargs="?", default="", help="a regular expression for the names of the cases to run")
+    add("--headline", action="store_true", help="only the headline cases, each beside its fastest peer")
+    add("--peers", default="", help="a regular expression for the peers to run; '^$' for none")
+    add("--work-only", action="store_true", help="leave out qgis_process")
+    add("--sweep", action="store_true", help="no peers: time the console, a model, the library and qgis_process")
+    add("--scene", action="append", help="use this scene instead of the case's own; may be repeated")
+    add("--list", action="store_true", help="only name the cases")
+    add("--prepare", action="store_true", help="only make the scenes and other inputs")
+    add("--table", type=Path, default=HERE.with_name("build") / "benchmark.md", help="where to write the results")
+    return parser.parse_args()
+
+
+def main() -> int:
+    """Do what the command line asks. The status is 1 if any run failed."""
+    options = parse_options()
+    chosen = chosen_cases(options)
+    cases = [case for case in chosen if isinstance(case, Case)]
+    if not chosen:
+        print(f"No case matches '{options.cases}'. See --list.", file=sys.stderr)
+        return 1
+    if options.list:
+        print(*(case.name + (" (headline)" if case.headline else "") for case in chosen), sep="\n")
+        return 0
     for case in cases:
-        if options.only != "sweep":
-            print(measure(case, Scene(case.scene), options.peers, not options.console), flush=True)
-        for scene in case.sweep if options.only != "race" else ():
-            print(measure(case, Scene(scene), None, not options.console), flush=True)
-    if LOADING:
-        print(f"\nLoading the provider: {statistics.median(LOADING):.2f} s (median of {len(LOADING)}).")
+        for scene in scenes_of(case, options):
+            case.parameters(scene)
+    if options.prepare:
+        return 0
+    os.sync()  # or the first cases would share the disk with the inputs just made
+    benchmark = Benchmark(options)
+    benchmark.run(cases, [] if options.sweep else [probe for probe in chosen if isinstance(probe, Probe)])
+    return int(benchmark.has_failed)
 
 
 if __name__ == "__main__":
-    main()
+    import headless
+
+    headless.leave(main())

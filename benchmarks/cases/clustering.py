@@ -4,9 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from harness import Case, Scene, script_peer, shared_peers
+from harness import Case, Scene, grass_export, grass_peer, script_peer
 
-PEERS = shared_peers("cluster", "sklearn", "grass")
+PEERS = {
+    "sklearn": script_peer("sklearn_kmeans.py", lambda scene: [str(scene.folder), "12"]),
+    "grass": grass_peer(
+        lambda scene: (
+            "i.cluster group=g subgroup=g signaturefile=s classes=12 iterations=20 --q\n"
+            "i.maxlik group=g subgroup=g signaturefile=s output=map --q\n" + grass_export("map")
+        )
+    ),
+}
 FUZZY = {"scikit-fuzzy": script_peer("fuzzy_clusters.py", lambda scene: [scene.image])}
 COPY = {"copy only": script_peer("read_or_copy.py", lambda scene: [scene.class_map(), "copy.tif"])}
 
@@ -16,7 +24,7 @@ def twelve(scene: Scene) -> dict[str, Any]:
 
 
 CASES = [
-    Case("k-means", "kmeans", twelve, PEERS),
+    Case("k-means", "kmeans", twelve, PEERS, headline=True),
     Case("ISODATA", "isodata", twelve, PEERS),
     Case(
         "fuzzy c-means, 50 iterations",

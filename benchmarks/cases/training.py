@@ -63,8 +63,8 @@ CASES = [
         "indices",
         lambda scene: {"INPUT": scene.image, "INDICES": [0, 1, 2], **ROLES},
         {
-            "grass": grass_peer(grass_indices),
             "otb": shell_peer(otb_indices),
+            "grass": grass_peer(grass_indices),
             "otb band math": shell_peer(otb_band_math),
         },
     ),
@@ -72,6 +72,7 @@ CASES = [
         "principal components",
         "pca",
         lambda scene: {"INPUT": scene.image},
-        {"grass": grass_peer(grass_pca), "otb": shell_peer(otb_pca)},
+        {"otb": shell_peer(otb_pca), "grass": grass_peer(grass_pca)},
+        headline=True,
     ),
 ]

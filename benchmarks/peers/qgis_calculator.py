@@ -3,6 +3,7 @@
 import os
 import sys
 
+from common import stopwatch
 from qgis.analysis import QgsRasterCalculator, QgsRasterCalculatorEntry
 from qgis.core import QgsApplication, QgsCoordinateTransformContext, QgsRasterLayer
 
@@ -15,4 +16,6 @@ for number in range(1, layer.bandCount() + 1):
         entries[-1].ref, entries[-1].raster, entries[-1].bandNumber = f"b@{number}", layer, number
 grid = layer.extent(), layer.crs(), layer.width(), layer.height()
 calculator = QgsRasterCalculator(expression, "out.tif", "GTiff", *grid, entries, QgsCoordinateTransformContext())
-os._exit(int(calculator.processCalculation()))
+with stopwatch():
+    status = int(calculator.processCalculation())
+os._exit(status)

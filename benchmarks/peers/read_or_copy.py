@@ -1,20 +1,16 @@
-"""A yardstick: read a map with GDAL or, given a second name, copy it in the format that Covermap writes.
-
-It prints its own time, so that Python's start does not make the yardstick look slower than it is.
-"""
+"""A yardstick: read a raster with GDAL, a row of tiles at a time, or copy it as Covermap writes maps: RASTER [COPY]."""
 
 import sys
-import time
 
+from common import stopwatch
 from osgeo import gdal
 
 if __name__ == "__main__":
-    gdal.UseExceptions()
-    source = gdal.Open(sys.argv[1])
-    source.GetProjection()
-    start = time.perf_counter()
-    if len(sys.argv) > 2:
-        gdal.Translate(sys.argv[2], source, creationOptions=["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1"])
-    else:
-        source.ReadRaster()
-    print(f"own seconds: {time.perf_counter() - start}")
+    with stopwatch():
+        source = gdal.Open(sys.argv[1])
+        if len(sys.argv) > 2:
+            gdal.Translate(sys.argv[2], source, creationOptions=["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1"])
+        else:
+            for top in range(0, source.RasterYSize, 256):
+                source.ReadRaster(0, top, source.RasterXSize, min(256, source.RasterYSize - top))
+                source.FlushCache()
