@@ -65,6 +65,7 @@ class Training(ABC):
     legend: Legend
     features: Sequence[LabelledFeature] = ()
     role = "training"  # what messages call the labels
+    record: Callable[[np.ndarray], None] | None = None  # is given the positions of the pixels that are read
 
     @abstractmethod
     def _tiles(self, image: Image, engine: Engine) -> list[Callable[[], _Claims]]: ...
@@ -91,6 +92,8 @@ class Training(ABC):
             kept += np.bincount(samples.classes, minlength=len(kept))
             disputed += claims.disputed
             covering.update(claims.covering)
+            if self.record:
+                self.record(samples.positions)
             if len(samples):
                 yield samples
         monitor = engine.monitor

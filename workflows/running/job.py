@@ -22,6 +22,7 @@ from ...rasters.vectors.features import Features
 from ...rasters.vectors.shapes import Area, Shape
 from ..definitions import Definition, definitions
 from .feature_output import FeatureOutput
+from .provenance import Provenance
 from .reporting import Reporter
 from .selection import select_pixels
 from .values import Values
@@ -38,6 +39,7 @@ def run(name: str, given: Mapping[str, Any], engine: Engine, spell: Callable[[st
         with Staging() as staging:
             job = Job(definition, given, engine, staging, spell)
             getattr(module, name)(job)
+            job.provenance.stamp(job)
             engine.monitor.progress(1)
     except OSError as error:
         raise CovermapError(f"Cannot write the outputs: {error.strerror or error}.") from error
@@ -64,6 +66,7 @@ class Job(Values):
         self.engine = engine
         self.monitor = engine.monitor
         self.staging = staging
+        self.provenance = Provenance()
         self.results: dict[str, Any] = {}  # the outputs' paths, and the numbers that are returned
         self.feature_outputs: dict[str, FeatureOutput] = {}
 
@@ -151,7 +154,9 @@ class Job(Values):
     def file_output(self, name: str) -> Path:
         """Where to write a required file. It takes its real name when the run is over."""
         self.results[name] = self._values[name]
-        return self.staging.stage(self._values[name])
+        staged = self.staging.stage(self._values[name])
+        self.provenance.outputs.append(staged)
+        return staged
 
     def optional_file_output(self, name: str) -> Path | None:
         """Where to write a file; None if it was not asked for."""

@@ -20,6 +20,12 @@ _MAX_VALUES = 100_000_000  # pixels times bands, which are all held while learni
 
 def read_training(job: Job, grid: Grid) -> Training:
     """The training areas or the training raster, placed on the grid."""
+    training = _training_input(job, grid)
+    training.record = job.provenance.recorder(grid)
+    return training
+
+
+def _training_input(job: Job, grid: Grid) -> Training:
     if job.has("TRAINING") == job.has("TRAINING_RASTER"):
         raise CovermapError(f"Give either {job.label('TRAINING')} or {job.label('TRAINING_RASTER')}, and not both.")
     if job.has("TRAINING_RASTER"):
