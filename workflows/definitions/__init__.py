@@ -18,7 +18,7 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from .parameters import Kind, Parameter
+from .parameters import Kind, Parameter, file_output
 
 
 class Group(Enum):
@@ -65,6 +65,9 @@ def definitions() -> dict[str, Definition]:
 def _load(group: Group, name: str) -> Definition:
     module = importlib.import_module(f"{__name__}.{group.id}.{name}")
     declared = list(module.parameters())
+    if any(parameter.name == "REPORT" for parameter in declared):
+        text = "A ZIP file with a CSV file for each table of the report."
+        declared.append(file_output("TABLES", "Tables as CSV", text, "ZIP files (*.zip)", optional=True, create=False))
     return Definition(
         id=name,
         group=group,

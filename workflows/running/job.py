@@ -39,6 +39,8 @@ def run(name: str, given: Mapping[str, Any], engine: Engine, spell: Callable[[st
         with Staging() as staging:
             job = Job(definition, given, engine, staging, spell)
             getattr(module, name)(job)
+            for step in job.last_steps:
+                step()
             job.provenance.stamp(job)
             engine.monitor.progress(1)
     except OSError as error:
@@ -69,6 +71,9 @@ class Job(Values):
         self.provenance = Provenance()
         self.results: dict[str, Any] = {}  # the outputs' paths, and the numbers that are returned
         self.feature_outputs: dict[str, FeatureOutput] = {}
+        self.staged: dict[str, Path] = {}  # where each output is being written
+        self.class_maps: dict[str, ClassMap] = {}  # the inputs that were opened as class maps
+        self.last_steps: list[Callable[[], None]] = []  # called after the workflow, before the outputs are published
 
     def record_warnings(self) -> list[str]:
         """A list that gathers every later warning, for a report."""
@@ -121,7 +126,8 @@ class Job(Values):
 
     def class_map(self, name: str = "INPUT") -> ClassMap:
         """The class map that a parameter names."""
-        return self.open_class_map(self.raster(name))
+        self.class_maps[name] = self.open_class_map(self.raster(name))
+        return self.class_maps[name]
 
     def image(self) -> Image:
         """INPUT, narrowed by whichever of BANDS, AREA and EXCLUDE are set."""
@@ -154,9 +160,9 @@ class Job(Values):
     def file_output(self, name: str) -> Path:
         """Where to write a required file. It takes its real name when the run is over."""
         self.results[name] = self._values[name]
-        staged = self.staging.stage(self._values[name])
-        self.provenance.outputs.append(staged)
-        return staged
+        self.staged[name] = self.staging.stage(self._values[name])
+        self.provenance.outputs.append(self.staged[name])
+        return self.staged[name]
 
     def optional_file_output(self, name: str) -> Path | None:
         """Where to write a file; None if it was not asked for."""

@@ -49,6 +49,10 @@ class Values:
         """Whether the parameter was given or has a default."""
         return self._values[name] is not None
 
+    def value(self, name: str) -> Any:
+        """The checked value of a parameter of any kind; None if it is not set."""
+        return self._values[name]
+
     def number(self, name: str) -> float:
         """A number that is set."""
         return self._values[name]
