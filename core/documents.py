@@ -1,4 +1,4 @@
-"""Versioned JSON files: signatures and trained networks."""
+"""Versioned JSON files: signatures, trained networks and models."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from . import limits
 from .errors import CovermapError
 
 T = TypeVar("T")
+Reader = tuple[int, Callable[[dict[str, Any]], T]]  # the version that is read, and what builds the value
 
 
 def to_text(content: Mapping[str, Any]) -> str:
@@ -36,6 +37,12 @@ def save(path: str | Path, kind: str, version: int, content: Mapping[str, Any]) 
 
 def load(path: str | Path, kind: str, version: int, build: Callable[[dict[str, Any]], T]) -> T:
     """Read a file that `save` wrote, and return `build(content)`. Any fault raises an error that names the file."""
+    return load_any(path, {kind: (version, build)})
+
+
+def load_any(path: str | Path, readers: Mapping[str, Reader[T]]) -> T:
+    """Like `load`, for a file of any of several kinds. Until its own is known, messages name the first."""
+    kind = next(iter(readers))
     try:
         limits.require_at_most(Path(path).stat().st_size, limits.JSON_BYTES, f"bytes in {path}", "Choose another file.")
         stored = json.loads(Path(path).read_bytes())
@@ -43,8 +50,12 @@ def load(path: str | Path, kind: str, version: int, build: Callable[[dict[str, A
         raise CovermapError(f"Cannot read the {kind} file {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
         raise CovermapError(f"The {kind} file {path} is damaged or is not JSON ({error}). Make it again.") from error
-    if not isinstance(stored, dict) or stored.get("format") != f"covermap-{kind}":
-        raise CovermapError(f"{path} is not a Covermap {kind} file.")
+    found = stored.get("format") if isinstance(stored, dict) else None
+    if found not in [f"covermap-{known}" for known in readers]:
+        remedy = " It is a model: use 'Apply a saved model'." if found == "covermap-model" else ""
+        raise CovermapError(f"{path} is not a Covermap {' or '.join(readers)} file.{remedy}")
+    kind = stored["format"].removeprefix("covermap-")
+    version, build = readers[kind]
     if stored.get("version") != version:
         raise CovermapError(
             f"The {kind} file {path} has format version {stored.get('version')}, and this Covermap reads version "
@@ -52,7 +63,7 @@ def load(path: str | Path, kind: str, version: int, build: Callable[[dict[str, A
         )
     try:
         return build(stored)
-    except (CovermapError, LookupError, TypeError, ValueError, OverflowError) as error:
+    except (CovermapError, LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise CovermapError(f"The {kind} file {path} is damaged: {cause}. Make it again.") from error
 
@@ -61,5 +72,13 @@ def numbers(stored: Mapping[str, Any], key: str, *shape: int) -> np.ndarray:
     """`stored[key]` as a float64 array. Raises ValueError unless it has this shape and is finite."""
     array = np.array(stored[key], np.float64)
     if array.shape != shape or not np.isfinite(array).all():
-        raise ValueError(f"'{key}' should hold {' x '.join(map(str, shape))} finite numbers")
+        raise ValueError(f"'{key}' should hold {' x '.join(map(str, shape)) or 1} finite numbers")
     return array
+
+
+def indices(stored: Mapping[str, Any], key: str, count: int, allowed: range) -> np.ndarray:
+    """`stored[key]` as an int32 array. Raises ValueError unless it is `count` whole numbers in the allowed range."""
+    values = numbers(stored, key, count)
+    if ((values != values.round()) | (values < allowed.start) | (values >= allowed.stop)).any():
+        raise ValueError(f"'{key}' should hold whole numbers from {allowed.start} to {allowed.stop - 1}")
+    return values.astype(np.int32)

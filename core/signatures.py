@@ -13,7 +13,7 @@ from . import documents, limits
 from .bands import Bands
 from .errors import CovermapError
 from .legend import Legend
-from .moments import Moments, pooled
+from .moments import Moments, by_group, pooled
 
 FORMAT_VERSION = 1
 
@@ -42,6 +42,12 @@ class Signatures:
         object.__setattr__(self, "members", tuple(sorted(self.members, key=lambda member: member.code)))
         if not self.members or {member.code for member in self.members} != set(self.legend.codes):
             raise CovermapError("Each class needs a signature, and each signature a class.")
+
+    @classmethod
+    def from_pixels(cls, legend: Legend, bands: Bands, pixels: np.ndarray, classes: np.ndarray) -> Signatures:
+        """A signature for each class, from `pixels`, (bands, n), whose legend indices are `classes`, (n,)."""
+        groups = by_group(pixels, classes)
+        return cls(legend, bands, tuple(Signature(legend[index].code, "", own) for index, own in groups.items()))
 
     @property
     def owners(self) -> np.ndarray:
@@ -84,24 +90,28 @@ class Signatures:
 
     def save(self, path: str | Path) -> None:
         """Write a signature file, which is JSON."""
+        documents.save(path, "signature", FORMAT_VERSION, self.to_json())
+
+    def to_json(self) -> dict[str, Any]:
+        """The bands, classes and signatures as JSON values and arrays."""
         members = [
             {"code": member.code, "subclass": member.subclass, "deviation": member.moments.deviation}
             | vars(member.moments)
             for member in self.members
         ]
-        content = {"bands": self.bands.to_json(), "classes": self.legend.to_json(), "signatures": members}
-        documents.save(path, "signature", FORMAT_VERSION, content)
+        return {"bands": self.bands.to_json(), "classes": self.legend.to_json(), "signatures": members}
 
     @classmethod
     def load(cls, path: str | Path) -> Signatures:
         """Read and check a signature file."""
+        return documents.load(path, "signature", FORMAT_VERSION, cls.from_json)
 
-        def build(stored: Mapping[str, Any]) -> Signatures:
-            bands = Bands.from_json(stored["bands"])
-            members = tuple(_signature_from_json(member, len(bands)) for member in stored["signatures"])
-            return cls(Legend.from_json(stored["classes"]), bands, members)
-
-        return documents.load(path, "signature", FORMAT_VERSION, build)
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Signatures:
+        """Read and check what `to_json` gave."""
+        bands = Bands.from_json(stored["bands"])
+        members = tuple(_signature_from_json(member, len(bands)) for member in stored["signatures"])
+        return cls(Legend.from_json(stored["classes"]), bands, members)
 
 
 def _signature_from_json(stored: Mapping[str, Any], bands: int) -> Signature:

@@ -1,4 +1,4 @@
-"""The reports of the learning methods: a network's learning curve, and the importance of the bands."""
+"""The reports of the learning methods: learning curves, out-of-bag accuracy and the importance of the bands."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..core.bands import Bands
+from ..core.classify.learners import FittedModel
 from ..core.classify.network_training import Epoch, TrainingHistory
-from ..core.legend import CoverClass, Legend
+from ..core.legend import CoverClass
+from ..core.signatures import Signatures
 from .chart import Axis, Chart
 from .page import Block, Cell, Figures, Heading, Headline, Paragraph, Table, percent, render
 
@@ -109,26 +111,55 @@ def _curve(history: TrainingHistory, figure: str, title: str, factor: float) -> 
     return chart
 
 
-def model_page(
-    title: str, image: str, legend: Legend, counts: np.ndarray, bands: Bands, importance: np.ndarray | None
-) -> str:
-    """The HTML report of a model: its training pixel `counts` (classes,) and any band `importance` (bands,)."""
-    blocks: list[Block] = [Heading("Band importance")]
-    if importance is None:
+def model_page(title: str, image: str, fitted: FittedModel, training: Signatures) -> str:
+    """The HTML report of a model that was fitted to pixels with these signatures, on the image of that name."""
+    blocks: list[Block] = []
+    header = ["Class", "Training pixels"]
+    rows: list[list[str | Cell | CoverClass]] = [
+        [entry, f"{count:,}"] for entry, count in zip(training.legend, training.counts)
+    ]
+    if fitted.out_of_bag is not None:
+        blocks += [Heading("Out-of-bag accuracy"), Paragraph(out_of_bag_summary(fitted.out_of_bag))]
+        header.append("Out-of-bag accuracy")
+        for row, share in zip(rows, _class_accuracies(fitted.out_of_bag)):
+            row.append(percent(share))
+    blocks.append(Heading("Band importance"))
+    if fitted.importance is None:
         blocks.append(Paragraph("This model has no measure of band importance. The random forest has one."))
     else:
-        blocks += _importance_blocks(bands, importance)
-    rows: list[list[str | Cell | CoverClass]] = [[entry, f"{count:,}"] for entry, count in zip(legend, counts)]
-    return render(title, image, [*blocks, Heading("Classes"), Table(["Class", "Training pixels"], rows)])
+        blocks += _importance_blocks(training.bands, fitted.importance)
+    return render(title, image, [*blocks, Heading("Classes"), Table(header, rows)])
 
 
-def model_figures(legend: Legend, counts: np.ndarray, bands: Bands, importance: np.ndarray | None) -> dict[str, Any]:
+def model_figures(fitted: FittedModel, training: Signatures) -> dict[str, Any]:
     """The figures of `model_page`, as JSON values."""
-    shares = [None] * len(bands) if importance is None else importance.tolist()
+    bands = training.bands
+    matrix = fitted.out_of_bag
+    shares = [None] * len(bands) if fitted.importance is None else fitted.importance.tolist()
+    accuracies = [None] * len(training.legend) if matrix is None else _class_accuracies(matrix)
     return {
-        "classes": [{"code": c.code, "name": c.name, "training_pixels": n} for c, n in zip(legend, counts.tolist())],
+        "out_of_bag_accuracy": None if matrix is None else float(np.trace(matrix) / matrix.sum()),
+        "classes": [
+            {"code": entry.code, "name": entry.name, "training_pixels": count, "out_of_bag_accuracy": accuracy}
+            for entry, count, accuracy in zip(training.legend, training.counts.tolist(), accuracies)
+        ],
         "bands": [{"number": n, "name": x, "importance": s} for n, x, s in zip(bands.numbers, bands.names, shares)],
     }
+
+
+def out_of_bag_summary(matrix: np.ndarray) -> str:
+    """What a forest's out-of-bag confusion matrix shows, for the log and the report."""
+    return (
+        f"Out-of-bag accuracy: {percent(np.trace(matrix) / matrix.sum())} of the training pixels get their own class "
+        "from the trees that did not learn from them. Those trees did learn from their neighbours, so the map is less "
+        "accurate than this. Measure its accuracy on an independent sample."
+    )
+
+
+def _class_accuracies(matrix: np.ndarray) -> list[float | None]:
+    return [
+        right / total if total else None for right, total in zip(np.diag(matrix).tolist(), matrix.sum(axis=0).tolist())
+    ]
 
 
 def _importance_blocks(bands: Bands, importance: np.ndarray) -> list[Block]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable
 
@@ -13,7 +13,9 @@ from numpy.typing import DTypeLike
 from .. import documents
 from ..bands import Bands
 from ..legend import Legend
+from ..moments import Moments
 from ..numeric.arrays import argmax, chunk_length, chunks, matmul
+from ..signatures import Signature, Signatures
 from .classifier import Classifier
 
 FORMAT_VERSION = 1
@@ -49,7 +51,21 @@ class Network(Classifier):
     centre: np.ndarray
     scale: np.ndarray
     layers: Sequence[np.ndarray]  # each (units, inputs + 1): a unit's weights, then its bias
-    class_means: np.ndarray  # (classes, bands), to tell whether another image has the same units
+    class_means: np.ndarray  # (classes, bands)
+    signatures: Signatures | None = None  # of the training pixels
+
+    @property
+    def training(self) -> Signatures:
+        """The signatures of the training pixels. For a file without them, an estimate from the means and scales."""
+        if self.signatures:
+            return self.signatures
+        between = self.class_means.var(axis=0)
+        within = np.maximum(self.scale**2 - between, (self.scale / 2) ** 2) * (np.ptp(self.class_means, axis=0) > 0)
+        members = (
+            Signature(code, "", Moments(100 * len(self.bands), mean, np.diag(within), mean, mean))
+            for code, mean in zip(self.legend.codes, self.class_means)
+        )
+        return Signatures(self.legend, self.bands, tuple(members))
 
     @property
     def sizes(self) -> list[int]:
@@ -114,32 +130,43 @@ class Network(Classifier):
 
     def save(self, path: str | Path) -> None:
         """Write the network as a JSON file."""
-        content = {
-            "bands": self.bands.to_json(),
-            "classes": self.legend.to_json(),
+        content = {"bands": self.bands.to_json(), "classes": self.legend.to_json(), **self.to_json()}
+        if self.signatures:
+            content["signatures"] = self.signatures.to_json()["signatures"]
+        documents.save(path, "network", FORMAT_VERSION, content)
+
+    def to_json(self) -> dict[str, Any]:
+        """The network as JSON values and arrays, without its bands and legend."""
+        return {
             "class_means": self.class_means,
             "centre": self.centre,
             "scale": self.scale,
             "layers": [{"weights": layer[:, :-1], "biases": layer[:, -1]} for layer in self.layers],
         }
-        documents.save(path, "network", FORMAT_VERSION, content)
 
     @classmethod
     def load(cls, path: str | Path) -> Network:
         """Read and check a file that `save` wrote."""
-        return documents.load(path, "network", FORMAT_VERSION, cls._from_json)
+        return documents.load(path, "network", FORMAT_VERSION, cls.from_file_json)
 
     @classmethod
-    def _from_json(cls, stored: Mapping[str, Any]) -> Network:
+    def from_file_json(cls, stored: Mapping[str, Any]) -> Network:
+        """The network in the whole content of a network file."""
         bands = Bands.from_json(stored["bands"])
         legend = Legend.from_json(stored["classes"])
         if legend.codes != [entry["code"] for entry in stored["classes"]]:
             raise ValueError("the classes should be in order of code, as the last layer's units are")
-        centre, scale = (documents.numbers(stored, key, len(bands)) for key in ("centre", "scale"))
+        signatures = Signatures.from_json(stored) if "signatures" in stored else None
+        return replace(cls.from_json(stored, legend, len(bands)), bands=bands, signatures=signatures)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any], legend: Legend, bands: int) -> Network:
+        """Read and check what `to_json` gave."""
+        centre, scale = (documents.numbers(stored, key, bands) for key in ("centre", "scale"))
         if (scale <= 0).any():
             raise ValueError("every 'scale' should be above 0")
         layers = []
-        inputs = len(bands)
+        inputs = bands
         for layer in stored["layers"]:
             units = len(layer["biases"])
             weights = documents.numbers(layer, "weights", units, inputs)
@@ -148,5 +175,5 @@ class Network(Classifier):
             inputs = units
         if not layers or inputs != len(legend):
             raise ValueError(f"the last layer should have a unit for each of the {len(legend)} classes")
-        means = documents.numbers(stored, "class_means", len(legend), len(bands))
-        return cls(legend, bands, centre, scale, tuple(layers), means)
+        means = documents.numbers(stored, "class_means", len(legend), bands)
+        return cls(legend, Bands.unnamed(bands), centre, scale, tuple(layers), means)

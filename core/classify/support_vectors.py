@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 
+from .. import documents
 from ..legend import Legend
 from ..numeric.arrays import chunks, matmul
 from .classifier import Classifier
@@ -45,7 +48,12 @@ class SupportVectors(Classifier):
         self._centre = centre[:, None]
         self._factor = factor[:, None]
         used = np.unique(np.concatenate([machine.vectors for machine in machines]))
-        vectors, owners = rows[used], classes[used]
+        vectors = rows[used]
+        owners = classes[used]
+        self._gamma = gamma
+        self._vectors = vectors
+        self._owners = owners
+        self._machines = [replace(own, vectors=np.searchsorted(used, own.vectors)) for own in machines]
         weights = np.zeros((len(legend), len(used)))  # of each vector, for its own class against each other class
         self._intercepts = np.diag(np.full(len(legend), np.inf))
         for machine in machines:
@@ -78,3 +86,35 @@ class SupportVectors(Classifier):
             kernel = matmul(exponents, terms, buffer[: len(exponents)])
             support[index] += matmul(weights, np.exp(kernel, out=kernel))
         return support - support.transpose(1, 0, 2) + self._intercepts[:, :, None]
+
+    def to_json(self) -> dict[str, Any]:
+        """The machine as JSON values and arrays, without its legend."""
+        return {
+            "centre": self._centre.ravel(),
+            "factor": self._factor.ravel(),
+            "gamma": self._gamma,
+            "vectors": self._vectors,
+            "vector_classes": self._owners,
+            "machines": [vars(machine) for machine in self._machines],
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any], legend: Legend, bands: int) -> SupportVectors:
+        """Read and check what `to_json` gave."""
+        centre, factor = (documents.numbers(stored, key, bands) for key in ("centre", "factor"))
+        gamma = float(documents.numbers(stored, "gamma"))
+        if gamma <= 0:
+            raise ValueError("'gamma' should be above 0")
+        vectors = documents.numbers(stored, "vectors", len(stored["vectors"]), bands)
+        owners = documents.indices(stored, "vector_classes", len(vectors), range(len(legend)))
+        pairs = list(combinations(range(len(legend)), 2))
+        if not pairs or [(own["first"], own["second"]) for own in stored["machines"]] != pairs:
+            raise ValueError("'machines' should hold one machine for each pair of classes, in order")
+        machines = []
+        for pair, own in zip(pairs, stored["machines"]):
+            used = documents.indices(own, "vectors", len(own["vectors"]), range(len(vectors)))
+            if not np.isin(owners[used], pair).all():
+                raise ValueError("a machine has a support vector of a third class")
+            weights = documents.numbers(own, "weights", len(used))
+            machines.append(BinarySVM(*pair, used, weights, float(documents.numbers(own, "intercept"))))
+        return cls(legend, centre, factor, gamma, vectors, owners, machines)

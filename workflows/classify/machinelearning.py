@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.classify.learners import fit_model, require_scikit_learn
+from ...core.classify.models.model import Model
 from ...core.classify.options import ModelOptions, ModelType
 from ...core.errors import listed
-from ...reports.learning import model_figures, model_page
+from ...reports.learning import model_figures, model_page, out_of_bag_summary
 from ..running.job import Job
 from ..train.inputs import read_samples
 from .mapping import MapMaker
@@ -18,6 +19,7 @@ from .mapping import MapMaker
 def machinelearning(job: Job) -> None:
     """Fit the chosen model to the training pixels, and map the image with it."""
     mapping = MapMaker(job)
+    saved = job.optional_file_output("OUTPUT_MODEL")
     report = job.reporter()
     image = job.image()
     options = ModelOptions(
@@ -38,7 +40,14 @@ def machinelearning(job: Job) -> None:
     if importance is not None:
         ranked = (f"{image.bands.describe(i)} {importance[i]:.1%}" for i in np.argsort(-importance, kind="stable"))
         job.monitor.info(f"Band importance: {listed(ranked, 20)}.")
-    facts = legend, np.bincount(samples.classes), image.bands, importance
-    report(lambda: model_page(options.model.value, image.name, *facts), model_figures(*facts))
+    if fitted.out_of_bag is not None:
+        job.monitor.info(out_of_bag_summary(fitted.out_of_bag))
+    model = Model.from_training(fitted.classifier, image.bands, samples.pixels, samples.classes)
+    if saved:
+        model.save(saved)
+    report(
+        lambda: model_page(options.model.value, image.name, fitted, model.training),
+        model_figures(fitted, model.training),
+    )
     # These models take microseconds a pixel. Smaller windows keep the progress bar moving.
     mapping.make(image, fitted.classifier, replace(job.engine.part(0.25, 1), block_bytes=job.engine.block_bytes // 2))

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from ...core.bands import match_bands
+from dataclasses import replace
+
+from ...core.classify.models.model import Model
 from ...core.classify.network import Network
 from ...core.classify.network_training import layer_sizes, train_network
 from ...core.classify.options import NetworkOptions
 from ...core.errors import CovermapError
+from ...core.signatures import Signatures
 from ...rasters.image import Image
 from ...reports.learning import network_figures, network_page, network_summary
 from ..running.job import Job
 from ..train.inputs import read_samples
 from .mapping import MapMaker
-from .stored import require_same_units
+from .stored import match_model
 
 
 def neuralnetwork(job: Job) -> None:
     """Train a multilayer perceptron or load a saved one, and map the image with it."""
     mapping = MapMaker(job)
     saved = job.optional_file_output("OUTPUT_NETWORK")
-    image = job.image()
     if job.has("NETWORK") == (job.has("TRAINING") or job.has("TRAINING_RASTER")):
         raise CovermapError(
             f"Give either {job.label('TRAINING')} or a training raster, to train a network, or a saved network "
@@ -28,10 +30,10 @@ def neuralnetwork(job: Job) -> None:
     if job.has("NETWORK"):
         network = Network.load(job.file("NETWORK"))
         done = 0.0
-        image = image.select(match_bands(network.bands, image.bands, job.monitor))
-        require_same_units(image, network.class_means, job.monitor)
+        image = match_model(job, Model(network, network.training))
         job.monitor.info("The network is a saved one, so there is no training to report.")
     else:
+        image = job.image()
         network = _train(job, image)
         done = 0.4
     if saved:
@@ -57,4 +59,5 @@ def _train(job: Job, image: Image) -> Network:
     if not learning.stopped_early:
         monitor.warn(f"The loss may still have been falling. Raise {job.label('EPOCHS')} to train for longer.")
     report(lambda: network_page(learning, image.name), network_figures(learning))
-    return learning.network
+    training = Signatures.from_pixels(legend, image.bands, samples.pixels, samples.classes)
+    return replace(learning.network, signatures=training)

@@ -2,33 +2,53 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-import numpy as np
-
 from ...core.bands import match_bands
-from ...core.classify.applicability import require_similar_values
+from ...core.classify.classifier import Classifier
+from ...core.classify.decision_rules import build_rule
+from ...core.classify.models.model import Model
+from ...core.classify.options import RuleOptions
 from ...core.monitor import Monitor
 from ...core.signatures import Signatures
-from ...rasters.grid import TILE, Window
 from ...rasters.image import Image
 from ...rasters.patches import sample_patches
+from ..running.job import Job
+from .mismatch import require_fit
+
+_PATCH_PIXELS = 600  # of each patch, at most: neighbours say much the same
 
 
-def match_signatures(image: Image, signatures: Signatures, monitor: Monitor) -> tuple[Image, Signatures]:
-    """The two with the same bands in the same order. Where some bands were chosen, the signatures are cut to them."""
-    if len(image.used) < min(len(signatures.bands), len(image.all_bands)):
-        subset = image.bands.locate(signatures.bands)
-        signatures = signatures if subset is None else signatures.select(subset)
-    image = image.select(match_bands(signatures.bands, image.bands, monitor))
-    require_same_units(image, signatures.means, monitor)
+def match_model(job: Job, model: Model) -> Image:
+    """The job's image with the model's bands, in their order."""
+    image = job.image()
+    image = image.select(match_bands(model.training.bands, image.bands, job.monitor))
+    _require_image_fit(job, image, model.training, model.classifier)
+    return image
+
+
+def match_rule(job: Job, signatures: Signatures, options: RuleOptions) -> tuple[Image, Model]:
+    """The job's image, and a decision rule for it from stored signatures."""
+    image, signatures = _share_bands(job.image(), signatures, job.monitor)
+    classifier = build_rule(signatures, options, job.monitor)
+    _require_image_fit(job, image, signatures, classifier)
+    return image, Model(classifier, signatures)
+
+
+def match_signatures(job: Job, image: Image, signatures: Signatures) -> tuple[Image, Signatures]:
+    """An image and stored signatures with the same bands in the same order."""
+    image, signatures = _share_bands(image, signatures, job.monitor)
+    _require_image_fit(job, image, signatures, None)
     return image, signatures
 
 
-def require_same_units(image: Image, class_means: np.ndarray, monitor: Monitor) -> None:
-    """Refuse an image whose units are plainly not those of the class means, (classes, bands)."""
-    middle = Window(image.grid.rows // 2, image.grid.columns // 2, 0, 0).grown(TILE // 4)
-    block = replace(image, area=None).read(middle)
-    if not block.valid.any():
-        block = next(sample_patches(image, monitor))
-    require_similar_values(block.pixels(), class_means)
+def _share_bands(image: Image, signatures: Signatures, monitor: Monitor) -> tuple[Image, Signatures]:
+    """Where only some of the image's bands were chosen, the signatures are cut to them."""
+    if len(image.used) < min(len(signatures.bands), len(image.all_bands)):
+        subset = image.bands.locate(signatures.bands)
+        signatures = signatures if subset is None else signatures.select(subset)
+    return image.select(match_bands(signatures.bands, image.bands, monitor)), signatures
+
+
+def _require_image_fit(job: Job, image: Image, training: Signatures, classifier: Classifier | None) -> None:
+    patches = (block.pixels() for block in sample_patches(image, job.monitor))
+    samples = (pixels[:, :: pixels.shape[1] // _PATCH_PIXELS + 1] for pixels in patches)
+    require_fit(job, samples, training, classifier, job.monitor)

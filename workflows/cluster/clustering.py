@@ -57,7 +57,7 @@ def cluster_image(job: Job, method: Callable[[Fitting], tuple[Fit, str]], fuzzin
     image = job.image()
     start = None
     if job.has("SIGNATURES"):
-        image, start = match_signatures(image, job.signatures("SIGNATURES"), job.monitor)
+        image, start = match_signatures(job, image, job.signatures("SIGNATURES"))
     size = job.integer("SAMPLE_SIZE")
     seed = job.integer("SEED")
     limits.require_at_most(

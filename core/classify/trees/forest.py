@@ -56,7 +56,7 @@ class Forest(Classifier):
 
     def decision_function(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """The logarithm of each class's share of the votes, (classes, n)."""
-        shares = self.shares(pixels).astype(dtype, copy=False)
+        shares: np.ndarray = self.shares(pixels).astype(dtype, copy=False)
         # A class with no vote is unlikely, and not impossible: its neighbours may still speak for it.
         return np.log(np.maximum(shares, 1e-3 / len(self.trees), out=shares), out=shares)
 

@@ -69,8 +69,8 @@ class Tree:
         count = len(stored["band"])
         if not count:
             raise ValueError("a tree has no node")
-        band = _indices(stored, "band", count, bands)
-        left, right = (_indices(stored, key, count, count) for key in ("left", "right"))
+        band = documents.indices(stored, "band", count, range(LEAF, bands))
+        left, right = (documents.indices(stored, key, count, range(LEAF, count)) for key in ("left", "right"))
         threshold, value = (documents.numbers(stored, key, count) for key in ("threshold", "value"))
         _require_tree(band, left, right)
         return cls(band, round_down(threshold), left, right, value)
@@ -86,13 +86,6 @@ def round_down(thresholds: np.ndarray) -> np.ndarray:
     limit = np.finfo(np.float32).max
     nearest = np.clip(thresholds, -limit, limit).astype(np.float32)
     return np.where(nearest > thresholds, np.nextafter(nearest, -limit), nearest)
-
-
-def _indices(stored: Mapping[str, Any], key: str, count: int, end: int) -> np.ndarray:
-    values = documents.numbers(stored, key, count)
-    if (values != values.round()).any() or values.min() < LEAF or values.max() >= end:
-        raise ValueError(f"a tree's '{key}' should hold whole numbers from {LEAF} to {end - 1}")
-    return values.astype(np.int32)
 
 
 def _require_tree(band: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:

@@ -13,6 +13,7 @@ from .. import parameters as p
 from ..shared.decision_rules import rule_parameters
 from ..shared.images import image_input, pixel_selection
 from ..shared.mapping import mapping_parameters
+from ..shared.stored import mismatch_override
 
 TITLE = "Classify with signatures"
 TAGS = "supervised,maximum likelihood,mahalanobis,minimum distance,parallelepiped,spectral angle,sam,soft,fuzzy"
@@ -24,5 +25,6 @@ def parameters() -> Iterator[p.Parameter]:
     yield image_input()
     yield p.json_file("SIGNATURES", "Signatures", "A file from 'Extract signatures' or from a clustering.")
     yield from rule_parameters()
+    yield from mismatch_override()
     yield from pixel_selection()
     yield from mapping_parameters()

@@ -1,9 +1,11 @@
-"""Trains a random forest, gradient-boosted trees or a support vector machine on the training pixels, and maps the
-image with it. The forest needs no tuning. The support vector machine often does best with many bands and few
-pixels. The report gives the importance of each band to the trees.
+"""Trains a random forest, extra trees, gradient-boosted trees or a support vector machine on the training pixels, and
+maps the image with it. The forest needs no tuning. The support vector machine often does best with many bands and few
+pixels. The report gives the forest's out-of-bag accuracy, and the importance of each band to the trees.
 
-This algorithm needs scikit-learn in QGIS's Python, and says how to install it if it is missing. 'Neural network'
-needs nothing.
+Save the model to map other images with 'Apply a saved model'.
+
+The forest and extra trees need nothing installed. Training the other two needs scikit-learn in QGIS's Python, and
+says how to install it if it is missing.
 """
 
 from __future__ import annotations
@@ -15,10 +17,11 @@ from .. import parameters as p
 from ..shared.images import image_input, pixel_selection
 from ..shared.mapping import mapping_parameters
 from ..shared.maps import report_output, results_output
+from ..shared.stored import model_output
 from ..shared.training import sample_parameters, training_parameters
 
 TITLE = "Random forest, boosting or SVM"
-TAGS = "supervised,machine learning,random forest,gradient boosting,support vector machine,svm,scikit-learn"
+TAGS = "supervised,machine learning,random forest,extra trees,gradient boosting,support vector machine,svm,scikit-learn"
 PAGE = "other-classifiers"
 
 
@@ -47,5 +50,6 @@ def parameters() -> Iterator[p.Parameter]:
     yield from sample_parameters()
     yield from pixel_selection()
     yield from mapping_parameters()
+    yield model_output()
     yield report_output()
     yield results_output()

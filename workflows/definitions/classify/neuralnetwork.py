@@ -4,8 +4,7 @@ so it suits classes that mix several covers, and stacks that mix reflectance wit
 The bands are standardised. Some pixels are held out, and training stops when the loss on them no longer falls.
 The report shows the learning curve.
 
-Save the network to map another image with the same bands and units: give it as 'Saved network', without training
-input.
+Save the network to map another image with the same bands and units: give it to 'Apply a saved model'.
 """
 
 from __future__ import annotations
@@ -17,6 +16,7 @@ from .. import parameters as p
 from ..shared.images import image_input, pixel_selection
 from ..shared.mapping import mapping_parameters
 from ..shared.maps import report_output, results_output
+from ..shared.stored import mismatch_override
 from ..shared.training import sample_parameters, training_parameters
 
 TITLE = "Neural network"
@@ -47,6 +47,7 @@ def parameters() -> Iterator[p.Parameter]:
         p.number("PENALTY", "Weight penalty", "Higher gives smoother class boundaries.", usual.penalty, maximum=1),
     )
     yield from sample_parameters()
+    yield from mismatch_override()
     yield from pixel_selection()
     yield from mapping_parameters()
     yield p.json_output("OUTPUT_NETWORK", "Trained network", "To map other images with.", True, create=False)

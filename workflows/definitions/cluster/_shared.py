@@ -9,6 +9,7 @@ from ....core import limits
 from .. import parameters as p
 from ..shared.images import image_input, pixel_selection
 from ..shared.maps import report_output, results_output, seed
+from ..shared.stored import mismatch_override
 
 
 class Start(Enum):
@@ -73,6 +74,7 @@ def clustering_parameters(
             "Adds a curve to the report that helps to choose the number.",
         ),
     )
+    yield from mismatch_override()
     yield from pixel_selection()
     yield from p.advanced(seed())
     yield p.raster_output("OUTPUT", "Cluster map", "Clusters numbered from dark to bright, or the signatures' classes.")

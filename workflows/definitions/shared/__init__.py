@@ -5,6 +5,7 @@
 - `training`: training data.
 - `decision_rules`: the decision rule and its options.
 - `mapping`: the outputs of every pixel classifier.
+- `stored`: saving a classifier, and applying it to another image.
 - `reference`: reference data.
 - `regions`: patches and objects.
 """
