@@ -5,7 +5,7 @@ from __future__ import annotations
 import queue
 import struct
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -26,30 +26,31 @@ POLYGON = ogr.wkbPolygon
 _COLUMN_KNOTS = 65  # the columns at which a varying pixel area is summed; it is interpolated between them
 
 
-class Outlines(NamedTuple):
-    """Some of the patches."""
+class Patch(NamedTuple):
+    """Connected pixels of one value."""
 
-    wkb: list[bytes]  # polygons
-    values: list[int]  # of their pixels
-    done: float  # the share of the raster that has been gone through
+    wkb: bytes  # a polygon
+    value: int
+    area: float  # in the unit of the `PixelArea`
 
 
 def polygonize(
-    read: Callable[[Window], np.ndarray], image: Image, dtype: type, nodata: int, engine: Engine
-) -> Generator[Outlines, None, None]:
-    """The 4-connected patches of the whole numbers that `read` gives on the image's grid, a batch at a time.
+    read: Callable[[Window], np.ndarray], image: Image, dtype: type, nodata: int, pixel_area: PixelArea, engine: Engine
+) -> Generator[Patch, None, None]:
+    """The 4-connected patches of the whole numbers that `read` gives on the image's grid.
 
     GDAL traces on a thread of its own while the caller writes what is finished, so few outlines are ever held.
     """
     with TemporaryDirectory() as folder:
         target = Target(Path(folder, "patches.tif"), dtype, nodata, ["Patch"])
         engine.part(0, 0.05).write(lambda window: ([read(window)], 0), engine.windows(image, 6), image.grid, [target])
-        finished: queue.Queue[Outlines] = queue.Queue()
+        finished: queue.Queue[tuple[list[ogr.Feature], float]] = queue.Queue()
         room = threading.Semaphore(2)  # for batches that wait to be written
         stop = threading.Event()
+        measure = _Measure(pixel_area)
 
-        def deliver(outlines: Outlines) -> bool:
-            finished.put(outlines)
+        def deliver(features: list[ogr.Feature], done: float) -> bool:
+            finished.put((features, done))
             room.acquire()
             return not stop.is_set()
 
@@ -59,10 +60,10 @@ def polygonize(
                 while not (tracing.done() and finished.empty()):
                     engine.monitor.check()
                     with suppress(queue.Empty):
-                        outlines = finished.get(timeout=0.02)
+                        features, done = finished.get(timeout=0.02)
                         room.release()
-                        engine.monitor.progress(0.05 + 0.95 * outlines.done)
-                        yield outlines
+                        engine.monitor.progress(0.05 + 0.95 * done)
+                        yield from measure.patches(features)
                 tracing.result()
             finally:
                 stop.set()
@@ -89,7 +90,7 @@ def _patch_layer() -> tuple[ogr.DataSource, ogr.Layer]:
     return store, layer
 
 
-def _trace(path: Path, deliver: Callable[[Outlines], bool]) -> None:
+def _trace(path: Path, deliver: Callable[[list[ogr.Feature], float], bool]) -> None:
     """Run Polygonize, and hand over its polygons at each step of its progress until `deliver` returns False."""
     with checked("Cannot trace the outlines."):
         raster = open_raster(str(path))
@@ -100,36 +101,40 @@ def _trace(path: Path, deliver: Callable[[Outlines], bool]) -> None:
         def drain(done: float, *_: object) -> bool:
             band.FlushCache()
             mask.FlushCache()
-            outlines = Outlines([], [], done)
-            for feature in layer:
-                outlines.wkb.append(bytes(feature.GetGeometryRef().ExportToWkb(ogr.wkbNDR)))
-                outlines.values.append(feature.GetFieldAsInteger(0))
+            features = list(layer)
+            for feature in features:
                 layer.DeleteFeature(feature.GetFID())
-            return deliver(outlines)
+            return deliver(features, done)
 
         gdal.Polygonize(band, mask, layer, 0, callback=drain)
         drain(1)
 
 
-class OutlineAreas:
-    """The areas of polygons that follow the pixels' edges, by Green's theorem.
-
-    Each edge along a row adds or takes away the area between itself and the top of the grid.
-    """
+class _Measure:
+    """The ground areas of polygons that follow the pixels' edges."""
 
     def __init__(self, pixel_area: PixelArea) -> None:
         self._grid = grid = pixel_area.grid
-        self._nominal = pixel_area.nominal
-        self._above: np.ndarray | None = None  # (rows + 1, knots): the area of a column of pixels above each row
-        if pixel_area.lattice is not None:
-            rows, columns = np.meshgrid(
-                np.arange(grid.rows), np.linspace(0, grid.columns - 1, _COLUMN_KNOTS), indexing="ij"
-            )
+        self._per_square_unit = pixel_area.nominal / abs(np.linalg.det(np.reshape(grid.transform, (2, 3))[:, 1:]))
+        self._varies = pixel_area.lattice is not None
+        if self._varies:
+            knots = np.linspace(0, grid.columns - 1, _COLUMN_KNOTS)
+            rows, columns = np.meshgrid(np.arange(grid.rows), knots, indexing="ij")
             areas = pixel_area.at(rows.ravel(), columns.ravel()).reshape(rows.shape)
+            # (rows + 1, knots): the area of the column of pixels above each row
             self._above = np.vstack([np.zeros(_COLUMN_KNOTS), areas.cumsum(axis=0)])
 
-    def areas(self, polygons: Sequence[bytes]) -> np.ndarray:
-        """The area of each polygon, which is little-endian WKB."""
+    def patches(self, features: Sequence[ogr.Feature]) -> Iterator[Patch]:
+        geometries = [feature.GetGeometryRef() for feature in features]
+        polygons = [bytes(geometry.ExportToWkb(ogr.wkbNDR)) for geometry in geometries]
+        if self._varies and polygons:
+            areas = self._varying_areas(polygons).tolist()
+        else:
+            areas = [geometry.GetArea() * self._per_square_unit for geometry in geometries]
+        return map(Patch, polygons, (feature.GetFieldAsInteger(0) for feature in features), areas)
+
+    def _varying_areas(self, polygons: Sequence[bytes]) -> np.ndarray:
+        """By Green's theorem: each edge along a row adds or takes away the area between it and the grid's top."""
         rings = []
         owners = []
         for owner, wkb in enumerate(polygons):
@@ -139,8 +144,6 @@ class OutlineAreas:
                 rings.append(wkb[start + 4 : end])
                 owners.append(owner)
                 start = end
-        if not rings:
-            return np.zeros(len(polygons))
         x, y = np.frombuffer(b"".join(rings), "<f8").reshape(-1, 2).T
         rows, columns = np.rint(self._grid.to_pixel(x, y)).astype(np.intp)
         ends = np.cumsum([len(ring) // 16 for ring in rings])
@@ -149,13 +152,10 @@ class OutlineAreas:
         strips = widths * self._area_above(rows, columns + widths / 2)
         ring_areas = np.abs(np.add.reduceat(strips, np.append(0, ends[:-1])))
         is_hole = np.diff(owners, prepend=-1) == 0
-        areas = np.bincount(owners, np.where(is_hole, -ring_areas, ring_areas))
-        return areas * self._nominal if self._above is None else areas
+        return np.bincount(owners, np.where(is_hole, -ring_areas, ring_areas))
 
     def _area_above(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Of the column of pixels above each place; in pixels where all have the same area."""
-        if self._above is None:
-            return rows
+        """Of the column of pixels above each place."""
         place = (columns - 0.5) * (_COLUMN_KNOTS - 1) / max(self._grid.columns - 1, 1)
         left = np.clip(place.astype(int), 0, _COLUMN_KNOTS - 2)
         share = place - left

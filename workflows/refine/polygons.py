@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import closing
-from typing import Any
 
 from ...core.legend import UNCLASSIFIED
-from ...rasters.maps.polygonize import POLYGON, OutlineAreas, Outlines, polygonize
+from ...rasters.maps.polygonize import POLYGON, polygonize
 from ...rasters.pixel_area import PixelArea
 from ...rasters.vectors import styles
 from ..running.job import Job
@@ -24,19 +22,14 @@ def polygons(job: Job) -> None:
     classes = legend.rows(class_counts.counts[UNCLASSIFIED] > 0)
     pixel_area = PixelArea.from_grid(grid)
     job.monitor.info(pixel_area.method)
-    measure = OutlineAreas(pixel_area)
-
-    def rows(batches: Iterator[Outlines]) -> Iterator[tuple[bytes, tuple[Any, ...]]]:
-        for outlines in batches:
-            hectares = measure.areas(outlines.wkb).tolist() if pixel_area.unit == "ha" else [None] * len(outlines.wkb)
-            for wkb, index, area in zip(outlines.wkb, outlines.values, hectares):
-                entry = classes[index]
-                yield wkb, (entry.code, entry.name, entry.colour, area)
-
+    attributes = [(entry.code, entry.name, entry.colour) for entry in classes]
+    has_hectares = pixel_area.unit == "ha"
     categories = [(entry.code, entry.name, styles.fill(color=entry.colour, outline_style="no")) for entry in classes]
     style = styles.layer_style(styles.categorised("code", categories))
-    engine = job.engine.part(0.02, 1)
-    with closing(
-        polygonize(class_counts.read, class_counts.map.image, legend.index_type, legend.nodata_index, engine)
-    ) as batches:
-        output.write(_COLUMNS, rows(batches), POLYGON, grid.crs, style)
+    image = class_counts.map.image
+    patches = polygonize(
+        class_counts.read, image, legend.index_type, legend.nodata_index, pixel_area, job.engine.part(0.02, 1)
+    )
+    with closing(patches):
+        rows = ((wkb, (*attributes[index], area if has_hectares else None)) for wkb, index, area in patches)
+        output.write(_COLUMNS, rows, POLYGON, grid.crs, style)
