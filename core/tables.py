@@ -13,15 +13,19 @@ from .legend import as_number, is_blank
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a table, as text."""
+
     number: int  # as the user sees it, from 1
     cells: tuple[str, ...]  # without outer spaces; '' for an empty cell
 
     @classmethod
     def from_cells(cls, number: int, cells: Sequence[object], width: int) -> Row:
+        """A row of these cells, filled up with empty ones to `width`."""
         texts = ["" if is_blank(cell) else label_text(cell) for cell in cells]
         return cls(number, (*texts, *[""] * (width - len(texts))))
 
     def error(self, trouble: str) -> CovermapError:
+        """An error that names this row."""
         return CovermapError(f"Row {self.number} of the table: {trouble}")
 
 
@@ -51,3 +55,8 @@ def numbers_by_label(rows: Sequence[Row]) -> dict[object, float]:
         if found.setdefault(label, number) != number:
             raise row.error(f"'{label}' already has another value.")
     return found
+
+
+def as_spreadsheet_text(value: object) -> object:
+    """A value for a CSV file. A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value

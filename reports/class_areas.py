@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.legend import CoverClass
 from .chart import Axis, Chart
-from .page import Block, Figures, Heading, Headline, Paragraph, Table, amounts_up_to, percent, render
+from .page import Block, Figures, Heading, Headline, Page, Paragraph, Table, amounts_up_to, percent, render
 
 _BIAS = "These are counts of pixels, biased by map errors. 'Assess accuracy' gives adjusted areas with intervals."
 _MAX_ZONES = 2_000  # a longer table is of no use on a page
@@ -24,7 +24,7 @@ class AreaTable(NamedTuple):
     unit: str
 
 
-def areas_page(name: str, whole: AreaTable, zones: Sequence[tuple[str, AreaTable]], method: str) -> str:
+def areas_page(name: str, whole: AreaTable, zones: Sequence[tuple[str, AreaTable]], method: str) -> Page:
     """The areas of the whole map, and of each named zone. `method` says how areas were measured."""
     classes, pixels, areas, unit = whole
     amount = amounts_up_to(areas.sum())

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.cluster.clusters import Clusters, CurvePoint
 from ..core.cluster.kmeans import Fit, Stopping
 from .chart import Axis, Chart
-from .page import Block, Cell, Figures, Heading, Headline, Paragraph, Table, amount, percent, render
+from .page import Block, Cell, Figures, Heading, Headline, Page, Paragraph, Table, amount, percent, render
 from .profiles import profile_chart
 
 _LINE = "#2b6fd0"
@@ -58,7 +58,7 @@ def cluster_figures(run: ClusterRun) -> dict[str, Any]:
     }
 
 
-def cluster_page(run: ClusterRun) -> str:
+def cluster_page(run: ClusterRun) -> Page:
     """The report as HTML."""
     return render(run.title, run.image, _blocks(run))
 

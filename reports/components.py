@@ -9,12 +9,12 @@ import numpy as np
 from ..core.bands import Bands
 from ..core.features.components import Components
 from .chart import Axis, Chart
-from .page import Block, Cell, Figures, Heading, Headline, Table, amount, percent, render
+from .page import Block, Cell, Figures, Heading, Headline, Page, Table, amount, percent, render
 
 _MAX_ROWS, _MAX_COLUMNS = 30, 15
 
 
-def components_page(components: Components, bands: Bands, kept: int, image: str) -> str:
+def components_page(components: Components, bands: Bands, kept: int, image: str) -> Page:
     """The explained variance and the loadings as HTML. `image` is the name to show."""
     subtitle = f"{image}: {components.count:,} pixels, {len(bands)} bands, {components.matrix.value.lower()} matrix"
     return render("Principal components", subtitle, [*_variance(components, kept), *_loadings(components, bands)])

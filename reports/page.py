@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import base64
+import csv
 import functools
+import io
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable, Union
 
 from ..core.legend import CoverClass
+from ..core.tables import as_spreadsheet_text
 from .chart import Chart
 
 
@@ -71,12 +76,48 @@ class Figures:
     key: Sequence[CoverClass] = ()
 
 
-Block = Union[Heading, Paragraph, Items, Headline, Table, Figures]
+@dataclass(frozen=True)
+class Picture:
+    """A picture of a class map, with its legend."""
+
+    png: bytes
+    caption: str
+    key: Sequence[CoverClass]
 
 
-def render(title: str, subtitle: str, blocks: Iterable[Block]) -> str:
-    """The report as one self-contained HTML page."""
-    return _template().render(title=title, subtitle=subtitle, blocks=blocks)
+Block = Union[Heading, Paragraph, Items, Headline, Table, Figures, Picture]
+_NUMBER = re.compile(r"[-+]?\d+(,\d{3})*(\.\d+)?( %)?")
+
+
+@dataclass(frozen=True)
+class Page:
+    """A report."""
+
+    title: str
+    subtitle: str
+    blocks: Sequence[Block]
+    footer: str = ""
+
+    def html(self) -> str:
+        """One self-contained web page. Under each table is a link that saves it as CSV."""
+        return _template().render(page=self, tables=iter(self.tables().items()))
+
+    def tables(self) -> dict[str, bytes]:
+        """Each table as a CSV file, by a file name that has its number and its heading."""
+        files: dict[str, bytes] = {}
+        heading = self.title
+        for block in self.blocks:
+            if isinstance(block, Heading):
+                heading = block.text
+            elif isinstance(block, Table):
+                words = "-".join(re.findall(r"\w+", heading.casefold()))[:60]
+                files[f"{len(files) + 1:02}-{words}.csv"] = _csv(block)
+        return files
+
+
+def render(title: str, subtitle: str, blocks: Iterable[Block]) -> Page:
+    """A report of these blocks."""
+    return Page(title, subtitle, list(blocks))
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -101,10 +142,27 @@ def amounts_up_to(largest: float) -> Callable[[float], str]:
     return lambda value: f"{value:,.{decimals}f}"
 
 
+def _csv(table: Table) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([_csv_cell(cell) for cell in row] for row in [table.headers, *table.rows])
+    return text.getvalue().encode("utf-8-sig")  # the mark tells Excel that it is UTF-8
+
+
+def _csv_cell(cell: str | Cell | CoverClass) -> object:
+    if isinstance(cell, CoverClass):
+        return as_spreadsheet_text(cell.name)
+    text = cell.text if isinstance(cell, Cell) else str(cell)
+    if _NUMBER.fullmatch(text):
+        return text.replace(",", "")
+    return "" if text == "\N{EN DASH}" else as_spreadsheet_text(text)
+
+
 @functools.cache
 def _template() -> Any:
     import jinja2
 
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["kind"] = lambda value: type(value).__name__
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    environment.globals["next"] = next
     return environment.from_string((Path(__file__).with_name("templates") / "page.html").read_text(encoding="utf-8"))
