@@ -1,5 +1,6 @@
 """Small rasters and public data for tests. Nothing here needs QGIS."""
 
+import re
 from pathlib import Path
 
 import headless
@@ -144,3 +145,8 @@ def read_layer(path):
     """A vector file's features as dicts, read by GDAL."""
     source = ogr.Open(str(path))
     return [feature.items() for feature in source.GetLayer()]
+
+
+def page_text(path):
+    """A report's HTML without its embedded pictures and CSV files, whose encoding may spell any word."""
+    return re.sub(r'"data:[^"]*"', '""', Path(path).read_text(encoding="utf-8"))
