@@ -18,6 +18,7 @@ from .. import limits
 from ..errors import CovermapError
 from ..legend import Legend
 from ..monitor import Monitor
+from ..numeric.arrays import chunks
 from .classifier import Classifier
 from .network_training import standardisation
 from .options import ModelOptions, ModelType
@@ -27,6 +28,9 @@ from .trees.forest import ForestOptions, Run, fit_forest
 from .trees.tree import LEAF, Tree, round_down
 
 MAX_CLASSES = 100  # for boosting and the SVM, whose work grows with the square of it
+# An SVM's time follows its support vectors. With more than this, and this share of its pixels misfitted, it is thinned.
+_MANY_VECTORS = 2000
+_MANY_MISFITS = 0.05
 _FAINT = 1e-3  # a band that spans less is stretched to span about 1
 
 
@@ -62,7 +66,7 @@ def fit_model(
     limits.require_at_most(len(legend), MAX_CLASSES, "classes", "Use the random forest, which takes more.")
     if options.model is ModelType.GRADIENT_BOOSTING:
         return _boosting(pixels, classes, legend, options, monitor)
-    return FittedModel(_support_vectors(pixels, classes, legend, options, run))
+    return FittedModel(_support_vectors(pixels, classes, legend, options, run, monitor))
 
 
 def _forest(pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, run: Run) -> FittedModel:
@@ -129,19 +133,41 @@ def _as_tree(fitted: Any, gains: np.ndarray, learning_rate: float) -> Tree:
 
 
 def _support_vectors(
-    pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, run: Run
-) -> Classifier:
+    pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, run: Run, monitor: Monitor
+) -> SupportVectors:
+    """Fit an SVM, one class against one.
+
+    Every wrong label becomes a support vector, and makes others. So where there are many, the machine is fitted
+    again without the pixels that it gets wrong, which leaves much the same boundary.
+    """
     centre, scale = standardisation(pixels)
     factor = (pixels.min(axis=1) < pixels.max(axis=1)) / scale  # a band that was constant has no say
     rows = (pixels.T - centre) * factor
     gamma = options.gamma or 1 / np.count_nonzero(factor)
 
-    def fit(pair: tuple[int, int]) -> BinarySVM:
-        from sklearn.svm import SVC
+    def fit_to(wanted: np.ndarray) -> SupportVectors:
+        def fit(pair: tuple[int, int]) -> BinarySVM:
+            from sklearn.svm import SVC
 
-        members = np.flatnonzero((classes == pair[0]) | (classes == pair[1]))
-        machine = SVC(C=options.cost, gamma=gamma, cache_size=100).fit(rows[members], classes[members])
-        return BinarySVM(*pair, members[machine.support_], -machine.dual_coef_[0], -float(machine.intercept_[0]))
+            members = np.flatnonzero(wanted & np.isin(classes, pair))
+            machine = SVC(C=options.cost, gamma=gamma, cache_size=100).fit(rows[members], classes[members])
+            return BinarySVM(*pair, members[machine.support_], -machine.dual_coef_[0], -float(machine.intercept_[0]))
 
-    machines = list(run(fit, list(combinations(range(len(legend)), 2))))
-    return SupportVectors(legend, centre, factor, gamma, rows, classes, machines)
+        machines = list(run(fit, list(combinations(range(len(legend)), 2))))
+        return SupportVectors(legend, centre, factor, gamma, rows, classes, machines)
+
+    whole = fit_to(np.ones(len(classes), bool))
+    if whole.vector_count <= _MANY_VECTORS:
+        return whole
+    pieces = [pixels[:, span] for span in chunks(len(classes), 4096)]
+    is_fitted = np.concatenate(list(run(whole.predict, pieces))) == classes
+    if 1 - is_fitted.mean() < _MANY_MISFITS:
+        return whole
+    is_lost = np.bincount(classes, is_fitted) == 0  # such a class keeps its pixels, since a machine needs some
+    thinned = fit_to(is_fitted | is_lost[classes])
+    monitor.info(
+        f"{1 - is_fitted.mean():.0%} of the training pixels lie among another class's: their labels may be wrong. "
+        f"Fitted again without them, the SVM needs {thinned.vector_count:,} support vectors instead of "
+        f"{whole.vector_count:,}."
+    )
+    return thinned

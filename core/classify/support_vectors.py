@@ -17,6 +17,9 @@ from .classifier import Classifier
 _SHARPNESS = 1.5  # of two classes, a pixel on the margin then has a membership of 95 %
 _PIXELS = 1024  # kernel values are made in pieces of this many pixels and vectors, to stay in the processor's cache
 _VECTORS = 128
+_FLOAT32_EXPONENT = 300  # the largest gamma |v|² at which float32 keeps the kernel within about 1e-4
+_MIN_EXPONENT = -60  # below about -87 the kernel is denormal in float32, which is very slow
+_FAR = 1e6  # standard deviations; a pixel is taken as no further out, so that its square cannot overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +66,18 @@ class SupportVectors(Classifier):
             self._intercepts[machine.second, machine.first] = -machine.intercept
         # The kernel's exponent, -gamma |z - v|², is one product with the terms z, 1 and |z|².
         exponents = gamma * np.column_stack([2 * vectors, -(vectors**2).sum(axis=1), -np.ones(len(used))])
+        self._dtype = np.float32 if np.abs(exponents).max() <= _FLOAT32_EXPONENT else np.float64
+        exponents = exponents.astype(self._dtype)
         self._pieces = [
-            (index, exponents[own[span]], np.ascontiguousarray(weights[:, own[span]]))
+            (index, exponents[own[span]], np.ascontiguousarray(weights[:, own[span]], self._dtype))
             for index, own in enumerate(np.flatnonzero(owners == index) for index in range(len(legend)))
             for span in chunks(len(own), _VECTORS)
         ]
+
+    @property
+    def vector_count(self) -> int:
+        """The number of support vectors, to which the time for a pixel is proportional."""
+        return len(self._vectors)
 
     def decision_function(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """Each class's lowest decision value against any other, scaled: (classes, n)."""
@@ -78,12 +88,14 @@ class SupportVectors(Classifier):
 
     def decisions(self, pixels: np.ndarray) -> np.ndarray:
         """(classes, classes, n): above 0 where the first class beats the second, and infinite against itself."""
-        z = (pixels - self._centre) * self._factor
-        terms = np.vstack([z, np.ones(z.shape[1]), np.einsum("bn,bn->n", z, z)])
-        support = np.zeros((len(self.legend), len(self.legend), z.shape[1]))
-        buffer = np.empty((_VECTORS, z.shape[1]))
+        z = np.clip((pixels - self._centre) * self._factor, -_FAR, _FAR)
+        terms = np.vstack([z, np.ones(z.shape[1]), np.einsum("bn,bn->n", z, z)]).astype(self._dtype)
+        support = np.zeros((len(self.legend), len(self.legend), z.shape[1]), self._dtype)
+        buffer = np.empty((_VECTORS, z.shape[1]), self._dtype)
+        floor = np.full(z.shape[1], _MIN_EXPONENT, self._dtype)
         for index, exponents, weights in self._pieces:
             kernel = matmul(exponents, terms, buffer[: len(exponents)])
+            np.maximum(kernel, floor, out=kernel)
             support[index] += matmul(weights, np.exp(kernel, out=kernel))
         return support - support.transpose(1, 0, 2) + self._intercepts[:, :, None]
 

@@ -10,12 +10,12 @@ from ...numeric.arrays import chunks
 
 MAX_EDGES = 254
 _UNSURE = 255  # in the look-up table: a cell that an edge runs through
-_CELLS = 1 << 14  # so that about one value in a hundred falls in such a cell
+_CELLS = 1 << 14  # so that few values fall in such a cell
 _VALUES_AT_ONCE = 1 << 17
 
 
 def choose_edges(pixels: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Bin edges for training pixels, (bands, n) of float32: (bands, MAX_EDGES), in order and with repeats.
+    """Bin edges for training pixels, (bands, n): (bands, MAX_EDGES) of float32, in order and with repeats.
 
     The edges are a compromise between quantiles, which resolve crowded values, and even steps, which put edges into
     the gaps between classes. Each class weighs the same in the quantiles, so a rare one gets bins of its own.
@@ -25,8 +25,8 @@ def choose_edges(pixels: np.ndarray, classes: np.ndarray) -> np.ndarray:
     steps = np.linspace(0, 1, MAX_EDGES + 2)[1:-1]
     edges = np.empty((len(pixels), MAX_EDGES), np.float32)
     for band, own in zip(pixels, edges):
-        order = np.argsort(band)
-        values = band[order].astype(np.float64)
+        order = np.argsort(band, kind="stable")  # a radix sort, for integers of up to 16 bits
+        values = band[order].astype(np.float32).astype(np.float64)
         if values[0] == values[-1]:
             own[:] = values[0]
             continue
@@ -35,7 +35,7 @@ def choose_edges(pixels: np.ndarray, classes: np.ndarray) -> np.ndarray:
         ranks = np.cumsum(weights[order] * is_new)
         position = 0.75 * ranks / ranks[-1] + 0.25 * (values - values[0]) / (values[-1] - values[0])
         own[:] = np.interp(steps, position, values)
-        np.minimum(own, np.nextafter(band.max(), np.float32(-np.inf)), out=own)
+        np.minimum(own, np.nextafter(np.float32(values[-1]), np.float32(-np.inf)), out=own)
     return edges
 
 

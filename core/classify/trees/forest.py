@@ -169,8 +169,8 @@ def fit_forest(
     values = as_float32(pixels)
     bands, count = values.shape
     order = np.argsort(classes, kind="stable")
-    edges = choose_edges(values, classes)
-    bins = np.array([np.searchsorted(own, band[order]) for own, band in zip(edges, values)], np.uint8)
+    edges = choose_edges(pixels, classes)
+    bins = Bins(list(edges)).digitize(values[:, order])
     training = BinnedPixels(bins, classes[order].astype(np.uint16), edges)
     tried = min(options.bands_tried or math.isqrt(bands), bands)
     growth = Growth(tried, options.extra, options.max_depth or MAX_DEPTH, options.min_split)

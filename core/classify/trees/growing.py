@@ -13,7 +13,9 @@ import numpy as np
 
 from .tree import LEAF, MAX_DEPTH, Tree
 
-_INTERVALS = 16  # 8 and 32 score within 0.2 points of this on the benchmark's real sets
+_MIN_INTERVALS = 4
+_MAX_INTERVALS = 16
+_SHUFFLES = 16  # orders of the bands at each level; a node takes its bands from a random place in one of them
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,16 +133,16 @@ def _best_splits(nodes: _Nodes, growth: Growth, random: np.random.Generator) -> 
     edges = nodes.training.edges
     if growth.random_splits:
         cuts = _edge_between(edges, bands, low, high, random.random(bands.shape))
+        count = 2
         intervals = (bins > cuts.astype(np.uint8).take(owners, axis=1, mode="clip")).view(np.uint8)
     else:
-        scale = (_INTERVALS * 256 - 1) // np.maximum(high - low, 1).astype(np.uint16)
+        # Deep in the trees the runs are short, and more intervals than pixels would be mostly empty.
+        count = int(np.clip(len(owners) // len(nodes.run_starts), _MIN_INTERVALS, _MAX_INTERVALS))
+        scale = (count * 256 - 1) // np.maximum(high - low, 1).astype(np.uint16)
         intervals = bins - low.take(owners, axis=1, mode="clip")
         intervals = intervals * scale.astype(np.uint16).take(owners, axis=1, mode="clip")
         intervals >>= 8
-    gains = _gini_gains(nodes, intervals, 2 if growth.random_splits else _INTERVALS)
-    # The bands were drawn in random order, so the first of equal gains favours none.
-    tried = gains.max(axis=0).argmax(axis=0)
-    cut = gains[:, tried, each_node].argmax(axis=0)
+    tried, cut, gain = _best_cuts(nodes, intervals, count)
     chosen = (tried * len(owners)).take(owners) + np.arange(len(owners))
     goes_right = intervals.take(chosen) > cut.astype(intervals.dtype).take(owners)
     band = bands[tried, each_node]
@@ -152,7 +154,7 @@ def _best_splits(nodes: _Nodes, growth: Growth, random: np.random.Generator) -> 
         below = np.maximum.reduceat(own & ~on_right, nodes.starts)
         above = np.minimum.reduceat(own | ~on_right, nodes.starts)
         edge = _edge_between(edges, band, below, above, 0.5)
-    return _Splits(band, edge, gains[cut, tried, each_node], goes_right)
+    return _Splits(band, edge, gain, goes_right)
 
 
 def _draw_bands(
@@ -163,8 +165,9 @@ def _draw_bands(
     Returns the bands (count, nodes), the pixels' bins in them (count, pixels), and each node's lowest and highest bin.
     """
     table = nodes.training.bins
-    priority = random.random((len(nodes.sizes), len(table)), np.float32)
-    bands = np.argpartition(priority, np.arange(count), axis=1)[:, :count].T.copy()
+    shuffles = np.tile(np.argsort(random.random((_SHUFFLES, len(table))), axis=1), 2)  # twice over, to wrap around
+    shuffle, start = np.divmod(random.integers(_SHUFFLES * len(table), size=len(nodes.sizes)), len(table))
+    bands = shuffles.take(shuffle * shuffles.shape[1] + start + np.arange(count)[:, None])
     places = (bands * table.shape[1]).take(owners, axis=1, mode="clip")
     places += nodes.pixels
     bins = table.take(places, mode="clip")
@@ -173,39 +176,60 @@ def _draw_bands(
     if is_stuck.any():
         stuck = nodes.select(is_stuck)
         all_low, all_high = _ranges(table[:, stuck.pixels], stuck.starts)
-        other = (priority[is_stuck].T + (all_low == all_high)).argmin(axis=0)
+        other = (random.random(all_low.shape) + (all_low == all_high)).argmin(axis=0)
         bands[0, is_stuck] = other
         bins[0, is_stuck[owners]] = table[np.repeat(other, stuck.sizes), stuck.pixels]
         low[0], high[0] = _ranges(bins[0], nodes.starts)
     return bands, bins, low, high
 
 
-def _gini_gains(nodes: _Nodes, intervals: np.ndarray, count: int) -> np.ndarray:
-    """The gain from a cut after each interval but the last, (count - 1, bands, nodes); -1 if a side is empty.
+def _best_cuts(nodes: _Nodes, intervals: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each node, the best row of `intervals` (bands, pixels), the last interval to go left, and the gain.
 
-    `intervals` is (bands, pixels). A side with class weights w has an impurity, times its weight, of Σw - Σw² / Σw.
+    The gain is -1 if every cut leaves a side empty. A side with class weights w has an impurity, times its weight, of
+    Σw - Σw² / Σw.
     """
+    # The histogram has the first run of every node, then every second run, and so on, with the nodes that have most
+    # runs in front. A sum over each node's classes is then a few additions of slices.
+    order = np.argsort(-nodes.class_counts.astype(np.int16), kind="stable")
+    position = np.empty_like(order)
+    position[order] = np.arange(len(order))
+    widths = len(order) - np.cumsum(np.bincount(nodes.class_counts))[:-1]
+    offsets = np.cumsum(widths) - widths
     runs = len(nodes.run_starts)
-    run_of_pixel = np.repeat(np.arange(runs), _lengths(nodes.run_starts, len(nodes.pixels)))
+    rank = np.arange(runs) - np.repeat(nodes.first_runs, nodes.class_counts)
+    columns = offsets[rank] + np.repeat(position, nodes.class_counts)
+    column_of_pixel = np.repeat(columns, _lengths(nodes.run_starts, len(nodes.pixels)))
+
     left = np.empty((count, len(intervals), runs), np.float32)
     for index, own in enumerate(intervals):
-        cells = np.multiply(own, runs, dtype=np.intp)
-        cells += run_of_pixel
+        cells = own.astype(np.intp)
+        cells *= runs
+        cells += column_of_pixel
         left[:, index] = np.bincount(cells, nodes.weights, count * runs).reshape(count, runs)
     for interval in range(1, count):
         left[interval] += left[interval - 1]
-    right = left[-1] - left[:-1]
 
     def by_node(values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, nodes.first_runs, axis=-1)
+        total = values[..., : len(order)].copy()
+        for offset, width in zip(offsets[1:].tolist(), widths[1:].tolist()):
+            total[..., :width] += values[..., offset : offset + width]
+        return total
 
+    whole = left[-1, 0]
+    left = left[:-1]
+    right = whole - left
     left_weight = by_node(left)
-    right_weight = left_weight[-1] - left_weight[:-1]
-    left_purity = by_node(left * left) / np.maximum(left_weight, 1)
-    right_purity = by_node(right * right) / np.maximum(right_weight, 1)
-    gains = np.maximum(left_purity[:-1] + right_purity - left_purity[-1], 0)
-    gains[(left_weight[:-1] == 0) | (right_weight == 0)] = -1
-    return gains
+    right_weight = by_node(whole) - left_weight
+    with np.errstate(invalid="ignore"):  # an empty side gives NaN, which `fmax` passes over
+        purity = by_node(left * left) / left_weight + by_node(right * right) / right_weight
+    purity = np.fmax(purity, np.float32(0)).reshape(-1, len(order))
+    # The bands were drawn in random order, so the first of equal cuts favours none.
+    best = purity.argmax(axis=0)
+    best_purity = purity[best, np.arange(len(order))]
+    gain = np.where(best_purity > 0, np.maximum(best_purity - by_node(whole * whole) / by_node(whole), 0), -1)
+    cut, tried = np.divmod(best[position], len(intervals))
+    return tried, cut, gain[position]
 
 
 def _edge_between(
