@@ -31,6 +31,7 @@ MAX_CLASSES = 100  # for boosting and the SVM, whose work grows with the square 
 # An SVM's time follows its support vectors. With more than this, and this share of its pixels misfitted, it is thinned.
 _MANY_VECTORS = 2000
 _MANY_MISFITS = 0.05
+_PILOT_PIXELS = 1200  # of each class, to find the misfits with: fitting time grows with the square of the pixels
 _FAINT = 1e-3  # a band that spans less is stretched to span about 1
 
 
@@ -137,8 +138,8 @@ def _support_vectors(
 ) -> SupportVectors:
     """Fit an SVM, one class against one.
 
-    Every wrong label becomes a support vector, and makes others. So where there are many, the machine is fitted
-    again without the pixels that it gets wrong, which leaves much the same boundary.
+    Every wrong label becomes a support vector, and makes others. So where a first machine has many, and gets many
+    of its own pixels wrong, the final one is fitted without the pixels that the first gets wrong.
     """
     centre, scale = standardisation(pixels)
     factor = (pixels.min(axis=1) < pixels.max(axis=1)) / scale  # a band that was constant has no say
@@ -156,18 +157,20 @@ def _support_vectors(
         machines = list(run(fit, list(combinations(range(len(legend)), 2))))
         return SupportVectors(legend, centre, factor, gamma, rows, classes, machines)
 
-    whole = fit_to(np.ones(len(classes), bool))
-    if whole.vector_count <= _MANY_VECTORS:
-        return whole
-    pieces = [pixels[:, span] for span in chunks(len(classes), 4096)]
-    is_fitted = np.concatenate(list(run(whole.predict, pieces))) == classes
-    if 1 - is_fitted.mean() < _MANY_MISFITS:
-        return whole
-    is_lost = np.bincount(classes, is_fitted) == 0  # such a class keeps its pixels, since a machine needs some
-    thinned = fit_to(is_fitted | is_lost[classes])
-    monitor.info(
-        f"{1 - is_fitted.mean():.0%} of the training pixels lie among another class's: their labels may be wrong. "
-        f"Fitted again without them, the SVM needs {thinned.vector_count:,} support vectors instead of "
-        f"{whole.vector_count:,}."
-    )
-    return thinned
+    in_pilot = np.zeros(len(classes), bool)
+    random = np.random.default_rng(options.seed)
+    for index in range(len(legend)):
+        in_pilot[random.permutation(np.flatnonzero(classes == index))[:_PILOT_PIXELS]] = True
+    pilot = fit_to(in_pilot)
+    if pilot.vector_count / in_pilot.mean() > _MANY_VECTORS:
+        pieces = [pixels[:, span] for span in chunks(len(classes), 4096)]
+        is_fitted = np.concatenate(list(run(pilot.predict, pieces))) == classes
+        is_lost = np.bincount(classes, is_fitted) == 0  # such a class keeps its pixels, since a machine needs some
+        kept = is_fitted | is_lost[classes]
+        if 1 - kept[in_pilot].mean() >= _MANY_MISFITS:
+            monitor.info(
+                f"{1 - kept.mean():.0%} of the training pixels lie among another class's, so their labels may be "
+                "wrong. The SVM is fitted without them, which makes it several times as fast."
+            )
+            return fit_to(kept)
+    return pilot if in_pilot.all() else fit_to(np.ones(len(classes), bool))
