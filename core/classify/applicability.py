@@ -89,9 +89,3 @@ def _other_units(pixels: np.ndarray, class_means: np.ndarray) -> str:
         f"The image's values are around {np.median(sizes):.3g} and the training's around {np.median(expected):.3g}, "
         "so their units differ."
     )
-
-
-def require_similar_values(pixels: np.ndarray, class_means: np.ndarray) -> None:
-    """Refuse pixels, (bands, n), in other units than the class means, (classes, bands)."""
-    if units := _other_units(pixels, class_means):
-        raise CovermapError(f"{units} Rescale the image, or train on it.")

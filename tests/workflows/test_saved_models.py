@@ -146,6 +146,7 @@ def test_every_use_of_a_stored_classifier_has_the_refusal_and_the_override(tmp_p
     output = tmp_path / "map.tif"
     for use in (
         lambda **more: api.classify_file(image, signatures, output, **more),
+        lambda **more: api.classify(COVERS + 1000, api.Signatures.load(signatures), **more),
         lambda **more: api.neuralnetwork(image, network=network, output=output, **more),
         lambda **more: api.kmeans(image, signatures=signatures, output=output, **more),
     ):

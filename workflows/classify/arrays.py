@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core.bands import Bands
-from ...core.classify.applicability import require_choice, require_similar_values
+from ...core.classify.applicability import require_choice
 from ...core.classify.classifier import Classifier, memberships
 from ...core.classify.decision_rules import build_rule
 from ...core.errors import CovermapError
@@ -20,10 +20,12 @@ from ...core.signatures import Signature, Signatures
 from ...core.validity import is_fill, is_measured, may_have_fill
 from ..definitions.shared.decision_rules import rule_parameters
 from ..definitions.shared.images import pixel_selection
+from ..definitions.shared.stored import mismatch_override
 from ..running.values import Values
+from .mismatch import require_fit
 from .rule_input import read_rule
 
-_SAMPLE_PIXELS = 20_000  # to judge an image's units by
+_SAMPLE_PIXELS = 5000  # to judge whether the signatures suit an image
 
 
 def train(
@@ -68,16 +70,17 @@ def _prepare(
 ) -> tuple[Classifier, np.ndarray, np.ndarray]:
     """The classifier, the pixels (bands, n), and which of them are valid."""
     fill = [parameter for parameter in pixel_selection() if parameter.name == "ZERO_IS_FILL"]
-    values = Values([*rule_parameters(), *fill], given, spell=str.lower)
+    values = Values([*rule_parameters(), *fill, *mismatch_override()], given, spell=str.lower)
     if np.ndim(image) < 2 or len(image) != len(signatures.bands):
         raise CovermapError(
             f"The image has shape {np.shape(image)}; its first axis must be the {len(signatures.bands)} bands."
         )
     pixels, valid = _pixels(image, values.flag("ZERO_IS_FILL"))
     places = np.flatnonzero(valid)
-    if len(places):
-        require_similar_values(pixels[:, places[:: len(places) // _SAMPLE_PIXELS + 1]], signatures.means)
-    return build_rule(signatures, read_rule(values), Monitor()), pixels, valid
+    classifier = build_rule(signatures, read_rule(values), Monitor())
+    sample = pixels[:, places[:: len(places) // _SAMPLE_PIXELS + 1]]
+    require_fit(values, [sample], signatures, classifier, Monitor())
+    return classifier, pixels, valid
 
 
 def _pixels(image: np.ndarray, zero_is_fill: bool) -> tuple[np.ndarray, np.ndarray]:
