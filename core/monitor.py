@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Callable, TypeVar
 
+from .cancellation import MESSAGE, checkpoint
 from .errors import Cancelled
 
 T = TypeVar("T")
@@ -15,7 +16,7 @@ _LOGGER = logging.getLogger("covermap")
 
 @dataclass(frozen=True)
 class Monitor:
-    """Call it from the job's own thread only: QGIS's log has no lock."""
+    """Call it from the job's own thread only: QGIS's log has no lock. Other threads have `cancellation.checkpoint`."""
 
     info: Callable[[str], None] = _LOGGER.info
     warn: Callable[[str], None] = _LOGGER.warning
@@ -23,8 +24,10 @@ class Monitor:
     is_cancelled: Callable[[], bool] = lambda: False
 
     def check(self) -> None:
+        """Stop here if the user has cancelled."""
+        checkpoint()
         if self.is_cancelled():
-            raise Cancelled("Cancelled. No output was written.")
+            raise Cancelled(MESSAGE)
 
     def each(self, items: Iterable[T]) -> Iterator[T]:
         """The items, for a long loop that the user may cancel."""

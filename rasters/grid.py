@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +17,8 @@ TILE = 256  # the side of the tiles of every raster written
 
 @dataclass(frozen=True)
 class Window:
+    """A rectangle of pixels. It may reach off the grid."""
+
     top: int
     left: int
     rows: int
@@ -23,22 +26,36 @@ class Window:
 
     @classmethod
     def between(cls, top: int, left: int, bottom: int, right: int) -> Window:
+        """From its edges. It is empty if they cross."""
         return cls(int(top), int(left), max(int(bottom - top), 0), max(int(right - left), 0))
+
+    @classmethod
+    def around(cls, windows: Sequence[Window]) -> Window:
+        """The smallest window that holds all of them; an empty one if there are none."""
+        top = min((window.top for window in windows), default=0)
+        left = min((window.left for window in windows), default=0)
+        bottom = max((window.bottom for window in windows), default=0)
+        right = max((window.right for window in windows), default=0)
+        return cls.between(top, left, bottom, right)
 
     @property
     def bottom(self) -> int:
+        """The first row below it."""
         return self.top + self.rows
 
     @property
     def right(self) -> int:
+        """The first column to its right."""
         return self.left + self.columns
 
     @property
     def shape(self) -> tuple[int, int]:
+        """Rows and columns."""
         return self.rows, self.columns
 
     @property
     def size(self) -> int:
+        """Its number of pixels."""
         return self.rows * self.columns
 
     @property
@@ -47,6 +64,7 @@ class Window:
         return self.left, self.top, self.columns, self.rows
 
     def grown(self, margin: int) -> Window:
+        """With `margin` more pixels on every side."""
         return Window(self.top - margin, self.left - margin, self.rows + 2 * margin, self.columns + 2 * margin)
 
     def __and__(self, other: Window) -> Window:
@@ -63,9 +81,17 @@ class Window:
         tops, lefts = range(self.top, self.bottom, rows), range(self.left, self.right, columns)
         return [Window(top, left, rows, columns) & self for top in tops for left in lefts]
 
+    def snapped(self, rows: int, columns: int) -> Window:
+        """Grown outward to multiples of `rows` and `columns`."""
+        bottom = math.ceil(self.bottom / rows) * rows
+        right = math.ceil(self.right / columns) * columns
+        return Window.between(self.top // rows * rows, self.left // columns * columns, bottom, right)
+
 
 @dataclass(frozen=True)
 class Grid:
+    """The pixels of a raster, and where they lie."""
+
     rows: int
     columns: int
     transform: tuple[float, ...]  # GDAL's six numbers
@@ -73,21 +99,24 @@ class Grid:
 
     @classmethod
     def from_dataset(cls, dataset: gdal.Dataset) -> Grid:
+        """The grid of an open raster."""
         # QGIS draws an image with no georeferencing downward from the origin, and users digitise on what they see.
         transform = dataset.GetGeoTransform(can_return_null=True) or (0, 1, 0, 0, 0, -1)
         return cls(dataset.RasterYSize, dataset.RasterXSize, tuple(transform), dataset.GetProjection())
 
     @property
     def window(self) -> Window:
+        """The whole grid."""
         return Window(0, 0, self.rows, self.columns)
 
     @property
     def is_north_up(self) -> bool:
+        """Whether rows run west to east, with the first in the north."""
         return self.transform[2] == self.transform[4] == 0 and self.transform[1] > 0 > self.transform[5]
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
-        """Least x, least y, greatest x, greatest y."""
+        """West, south, east and north: the minimum x and y, then the maximum."""
         x, y = self.to_map(*self._corners)
         return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
@@ -115,6 +144,7 @@ class Grid:
         return Window.between(*map(math.floor, edges)) & self.window
 
     def part(self, window: Window) -> Grid:
+        """A window as a grid of its own."""
         x, y = self.to_map(np.array(window.top), np.array(window.left))
         transform = (float(x), *self.transform[1:3], float(y), *self.transform[4:])
         return replace(self, rows=window.rows, columns=window.columns, transform=transform)
@@ -126,6 +156,7 @@ class Grid:
         return bool(spatial_reference(self.crs).IsSame(spatial_reference(other.crs)))
 
     def matches(self, other: Grid) -> bool:
+        """Whether the pixels are the same, to a thousandth of their size."""
         if self.window != other.window or not self.same_crs(other):
             return False
         return np.allclose(other.to_pixel(*self.to_map(*self._corners)), self._corners, rtol=0, atol=1e-3)
@@ -148,17 +179,20 @@ class Grid:
         return (crosses_180 or (west <= right and east >= left)) and south <= top and north >= bottom
 
     def georeference(self, dataset: gdal.Dataset) -> None:
+        """Place a raster on this grid."""
         dataset.SetGeoTransform(self.transform)
         if self.crs:
             dataset.SetProjection(self.crs)
 
     def in_memory(self, bands: int = 1, data_type: int = gdal.GDT_Byte) -> gdal.Dataset:
+        """A raster of zeros on this grid, without the CRS."""
         dataset = gdal.GetDriverByName("MEM").Create("", self.columns, self.rows, bands, data_type)
         dataset.SetGeoTransform(self.transform)
         return dataset
 
 
 def spatial_reference(wkt: str) -> osr.SpatialReference:
+    """A CRS that takes coordinates as x, y."""
     reference = osr.SpatialReference(wkt)
     reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     return reference

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from osgeo import gdal
 
+from ..core.cancellation import checkpoint
 from .gdal_calls import checked, gdal_type, open_raster, read_array
 from .grid import Grid, Window
 
@@ -52,6 +53,7 @@ class Reader:
         On a grid other than the file's they are the nearest neighbours. `valid` (rows, columns) is cleared where the
         masks or the alpha band say so, and off the file's extent.
         """
+        checkpoint()
         dataset = self._dataset()
         with checked(f"Cannot read rows {window.top} to {window.bottom} of {self.path}: is it damaged or cut short?"):
             if grid is self.grid:

@@ -39,12 +39,14 @@ class Target:
 
     @classmethod
     def class_map(cls, path: Path, legend: Legend, show_unclassified: bool = False) -> Target:
+        """A map of the legend's codes, with its names and colours."""
         return cls(
             path, legend.values.dtype, legend.nodata, ["Class"], legend, show_unclassified, (), legend_metadata(legend)
         )
 
     @classmethod
     def measurements(cls, path: Path, names: Sequence[str], dtype: np.dtype | type = np.float32) -> Target:
+        """Bands of real numbers, with NaN for nodata."""
         return cls(path, dtype, float("nan"), names)
 
     @classmethod
@@ -54,17 +56,27 @@ class Target:
 
 
 class Writer:
-    def __init__(self, target: Target, grid: Grid) -> None:
-        self._target, self._grid = target, grid
+    """Writes one target. Call `finish` at the end, and `abandon` in any case.
+
+    A `sparse` file does not store the tiles that are all nodata or were never written. GDAL reads them as nodata.
+    """
+
+    def __init__(self, target: Target, grid: Grid, sparse: bool = False) -> None:
+        self._target = target
+        self._grid = grid
+        self._written: list[Window] = []
         self._trouble = f"Cannot write {target.path.name}: is the disk full?"
         self._has_unclassified = target.show_unclassified
         self._is_large = grid.window.size > _OVERVIEWS_ABOVE
         options = ["TILED=YES", f"BLOCKXSIZE={TILE}", f"BLOCKYSIZE={TILE}", "INTERLEAVE=BAND"]
         options += ["BIGTIFF=YES" if self._is_large else "BIGTIFF=IF_SAFER"]
+        if sparse:
+            options += ["SPARSE_OK=YES"]
         if len(target.names) == 1 and np.dtype(target.dtype).kind != "f":
             options += ["COMPRESS=DEFLATE", "ZLEVEL=1"]
         if target.legend is None:
             options += ["PHOTOMETRIC=MINISBLACK"]  # or the fourth of four Byte bands would be marked as alpha
+        is_long_integer = np.dtype(target.dtype) in (np.int64, np.uint64)  # GDAL takes their nodata as an int only
         with checked(self._trouble):
             shape = (grid.columns, grid.rows, len(target.names))
             self._dataset = gdal.GetDriverByName("GTiff").Create(
@@ -75,7 +87,7 @@ class Writer:
             for band, name in zip(self._bands, target.names):
                 band.SetDescription(name)
                 if target.nodata is not None:
-                    band.SetNoDataValue(float(target.nodata))
+                    band.SetNoDataValue(int(target.nodata) if is_long_integer else float(target.nodata))
             for band, (scale, offset) in zip(self._bands, target.scales):
                 band.SetScale(scale)
                 band.SetOffset(offset)
@@ -88,20 +100,30 @@ class Writer:
     def _bands(self) -> list[gdal.Band]:
         return [self._dataset.GetRasterBand(number + 1) for number in range(self._dataset.RasterCount)]
 
-    def write(self, window: Window, values: np.ndarray) -> None:
-        """Windows come in reading order. `values` is (rows, columns) or (bands, rows, columns)."""
-        legend, grid = self._target.legend, self._grid
+    def write(self, window: Window, values: np.ndarray, band: int | None = None) -> None:
+        """Windows come in reading order. `values` is (rows, columns) or (bands, rows, columns).
+
+        With `band`, from 1, the values are that band's alone, and the bands may come one after another.
+        """
+        legend = self._target.legend
         if legend is not None and not self._has_unclassified:
             self._has_unclassified = bool((values == legend.unclassified).any())
+        data = np.ascontiguousarray(values, self._target.dtype).data.cast("B")
         with checked(self._trouble):
-            self._dataset.WriteRaster(*window.box, np.ascontiguousarray(values, self._target.dtype).data.cast("B"))
             # Finished tiles leave the block cache at once; unfinished ones would have to be written twice.
-            ends_tiles = window.bottom % TILE == 0 or window.bottom == grid.rows
-            if ends_tiles and (window.right == grid.columns or window.top % TILE == window.right % TILE == 0):
-                for band in self._bands:
-                    band.FlushCache()
+            if self._written and window.top // TILE > (self._written[-1].bottom - 1) // TILE:
+                self._flush()
+            self._dataset.WriteRaster(*window.box, data, band_list=[band] if band else None)
+            if band or window == window.snapped(TILE, TILE) & self._grid.window:
+                self._flush()
+        self._written.append(window)
+
+    def _flush(self) -> None:
+        for band in self._bands:
+            band.FlushCache()
 
     def finish(self, monitor: Monitor) -> None:
+        """Add the overviews and the style, and close the file."""
         with checked(self._trouble):
             if self._is_large:
                 self._write_overviews(monitor)
@@ -111,6 +133,7 @@ class Writer:
             self._dataset = None
 
     def abandon(self) -> None:
+        """Close the file if it is still open, without reporting errors."""
         gdal.PushErrorHandler("CPLQuietErrorHandler")
         self._dataset = None
         gdal.PopErrorHandler()
@@ -122,11 +145,19 @@ class Writer:
         self._dataset.BuildOverviews("NONE", [4**level for level in range(1, 12) if longest >= TILE * 4**level])
         for band in self._bands:
             levels = [band, *map(band.GetOverview, range(band.GetOverviewCount()))]
+            changed = self._written
             for fine, coarse in zip(levels, levels[1:]):
-                for window in Window(0, 0, coarse.YSize, coarse.XSize).split(TILE, 4 * TILE):
-                    monitor.check()
+                changed = _coarse_windows(changed, Window(0, 0, coarse.YSize, coarse.XSize))
+                for window in monitor.each(changed):
                     source = Window(*(4 * n for n in (window.top, window.left, *window.shape)))
                     values = read_array(fine, (source & Window(0, 0, fine.YSize, fine.XSize)).box, dtype)
                     coarse.WriteRaster(*window.box, values[0, ::4, ::4].tobytes())
                     fine.FlushCache()
                     coarse.FlushCache()
+
+
+def _coarse_windows(fine: Sequence[Window], whole: Window) -> list[Window]:
+    """The tiles of the next overview, whose extent is `whole`, that lie over some windows of the level before."""
+    side = 4 * TILE
+    corners = {(part.top, part.left) for window in fine for part in window.snapped(side, side).split(side, side)}
+    return [Window(top // 4, left // 4, TILE, TILE) & whole for top, left in sorted(corners)]

@@ -9,6 +9,7 @@ from typing import Callable
 
 import numpy as np
 
+from ..cancellation import checkpoint
 from .scipy_blas import scipy_product
 
 PANEL = 256  # pixels in one small matrix product
@@ -62,8 +63,10 @@ def small_matmul(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def chunks(count: int, size: int) -> Iterator[slice]:
-    """Consecutive slices of at most `size` that cover `count` items."""
-    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+    """Consecutive slices of at most `size` that cover `count` items. A loop over them stops on Cancel."""
+    for start in range(0, count, size):
+        checkpoint()
+        yield slice(start, min(start + size, count))
 
 
 def chunk_length(rows: int, values: int = 1 << 19) -> int:

@@ -1,7 +1,8 @@
 """The block engine: run a function over windows on an executor, and take the results in order.
 
 The function runs on other threads, or on Dask workers. It reads what it needs and returns values; it never logs or
-writes. Logging, writing, progress and cancellation all happen on the calling thread.
+writes. Logging, writing and progress happen on the calling thread. After a Cancel or an error, the function stops at
+its next `core.cancellation.checkpoint()`.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Callable, TypeVar
@@ -21,6 +22,7 @@ from ...core.monitor import Monitor
 from ..grid import Grid, Window, window_shape
 from ..image import Block, Image
 from ..writer import Target, Writer
+from .executors import Batch, running
 
 T = TypeVar("T")
 Piece = TypeVar("Piece")
@@ -41,32 +43,35 @@ class Engine:
         return replace(self, monitor=self.monitor.part(start, end))
 
     def windows(self, image: Image, extra_bytes: int = 0, square: bool = False) -> list[Window]:
-        """Windows that cover the image. `extra_bytes` is what the work holds for each pixel besides the image's own."""
+        """Windows, in reading order, that cover the image or, if it has an area to map, only that.
+
+        `extra_bytes` is what the work holds for each pixel besides the image's own. Work with a halo asks for `square`.
+        """
         grid = image.grid
+        extent = grid.window if image.area is None else image.area.window
         pixels = max(self.block_bytes // (len(image.used) * image.dtype.itemsize + extra_bytes + 2), 1)
-        pixels = min(pixels, max(grid.window.size // (2 * self.workers), 1 << 14))  # work for every thread
-        return grid.window.split(*window_shape(grid.columns, image.block, pixels, square))
+        pixels = min(pixels, max(extent.size // (2 * self.workers), 1 << 14))  # work for every thread
+        shape = window_shape(grid.columns, image.block, pixels, square or extent.columns < grid.columns)
+        return windows_in_area(image, *shape)
 
     def map(self, function: Callable[[Piece], T], pieces: Sequence[Piece]) -> Iterator[T]:
         """`function(piece)` for each piece, in order, with only a few results waiting at any time."""
         _keep_freed_memory()
-        executor = self.executor or ThreadPoolExecutor(self.workers, thread_name_prefix="covermap")
-        upcoming = iter(pieces)
+        upcoming = iter(range(len(pieces)))
         pending: deque[Future[T]] = deque()
-        try:
-            for done in range(len(pieces)):
-                self.monitor.progress(done / len(pieces))
-                room = 2 * self.workers - len(pending)
-                pending.extend(executor.submit(function, piece) for piece in islice(upcoming, room))
-                while not wait([pending[0]], timeout=0.1).done:
-                    self.monitor.check()
-                yield pending.popleft().result()
-            self.monitor.progress(1)
-        finally:
-            for future in pending:
-                future.cancel()
-            if executor is not self.executor:
-                executor.shutdown(wait=not pending)  # work that has begun only reads, so a stop need not wait for it
+        with running(Batch(function, pieces), self.executor, self.workers) as submit:
+            try:
+                for done in range(len(pieces)):
+                    self.monitor.progress(done / len(pieces))
+                    room = 2 * self.workers - len(pending)
+                    pending.extend(submit(index) for index in islice(upcoming, room))
+                    while not wait([pending[0]], timeout=0.1).done:
+                        self.monitor.check()
+                    yield pending.popleft().result()
+                self.monitor.progress(1)
+            finally:
+                for future in pending:
+                    future.cancel()
 
     def write(
         self,
@@ -74,12 +79,17 @@ class Engine:
         windows: Sequence[Window],
         grid: Grid,
         targets: Sequence[Target],
+        sparse: bool = False,
     ) -> Any:
-        """Write rasters. `function` gives an array for each target, and counts, whose sum is returned."""
+        """Write rasters. `function` gives an array for each target, and counts, whose sum is returned.
+
+        Whatever the windows leave out is nodata, and takes no room. With `sparse`, `function` may give no arrays too.
+        """
+        sparse = sparse or sum(window.size for window in windows) < grid.window.size
         writers: list[Writer] = []
         total = 0
         try:
-            writers.extend(Writer(target, grid) for target in targets)
+            writers.extend(Writer(target, grid, sparse) for target in targets)
             for (arrays, counts), window in zip(self.map(function, windows), windows):
                 total = total + counts
                 for writer, array in zip(writers, arrays):
@@ -110,17 +120,43 @@ class Engine:
             rows, columns = window.within(window.grown(halo))
             fill = 0 if block.fill is None else np.count_nonzero(block.fill[rows, columns])
             counts = np.array([np.count_nonzero(block.valid[rows, columns]), fill])
+            if image.area is not None and not block.valid[rows, columns].any():
+                return [], counts
             return [array[..., rows, columns] for array in function(block)], counts
 
         written = sum(len(target.names) * np.dtype(target.dtype).itemsize for target in targets)
         windows = self.windows(image, written + extra_bytes, square=halo > 0)
-        valid, fill = self.write(compute, windows, image.grid, targets)
+        valid, fill = self.write(compute, windows, image.grid, targets, sparse=image.area is not None)
         if fill:
             self.monitor.info(
                 f"{fill:,} pixels are 0 in every band. The image declares no nodata, so they count as fill."
             )
         require_pixels(image, valid)
         return int(valid)
+
+
+def windows_in_area(image: Image, rows: int, columns: int, margin: int = 0) -> list[Window]:
+    """The image in windows of that shape, without those that are more than `margin` pixels from its area to map.
+
+    There is always one, so that an area off the image is found to have no valid pixel in the usual way.
+    """
+    whole = image.grid.window
+    if image.area is None:
+        return whole.split(rows, columns)
+    candidates = (image.area.window.grown(margin).snapped(rows, columns) & whole).split(rows, columns)
+    reached = [window for window in candidates if image.area.near(window.grown(margin))]
+    return reached or [Window(0, 0, rows, columns) & whole]
+
+
+def tile_rows(image: Image, side: int) -> list[Window]:
+    """Square tiles for work that joins each to its neighbours: equally long rows of them, in reading order.
+
+    Rows and columns of tiles far from the area to map are left out. No valid pixel touches the gaps that they leave.
+    """
+    reached = windows_in_area(image, side, side, margin=1)
+    tops = sorted({tile.top for tile in reached})
+    lefts = sorted({tile.left for tile in reached})
+    return [Window(top, left, side, side) & image.grid.window for top in tops for left in lefts]
 
 
 def _keep_freed_memory() -> None:

@@ -16,12 +16,13 @@ from typing import IO, Callable
 import numpy as np
 
 from ...core import limits
+from ...core.cancellation import checkpoint
 from ...core.numeric.grouping import number_marked, relabel, roots
 from ...core.objects.regions import Edges, RegionAdjacencyGraph
 from ..grid import Window
 from ..image import Image
 from ..writer import Target
-from .engine import Engine
+from .engine import Engine, tile_rows
 
 MAX_PIECES = 200_000_000
 _MARGIN = 3  # in graph edges; a merger changes its neighbours' costs, and theirs may follow
@@ -84,8 +85,8 @@ def merge_regions(
     `start` gives a tile's initial labels and graph, and `merge` is `Criterion.merge` or `Sieve.merge`. With `diagonal`,
     pixels that meet at a corner are neighbours.
     """
-    whole = image.grid.window
-    windows = whole.split(side, side)
+    windows = tile_rows(image, side)
+    whole = Window.around(windows)
     front = _Front(diagonal, merge, engine.monitor.check)
     starts = [0]  # the number of each tile's first piece
     kinds = []
@@ -114,7 +115,7 @@ def _merge_tile(window: Window, whole: Window, start: Start, merge: Merge) -> _T
     labels, graph = start(window)
     is_inner = (window.top > 0, window.bottom < whole.bottom, window.left > 0, window.right < whole.right)
     frozen = _marked(len(graph), [side for side, inner in zip(_sides(labels), is_inner) if inner])
-    graph, groups, waiting = merge(graph, frozen, lambda: None)
+    graph, groups, waiting = merge(graph, frozen, checkpoint)
     labels = relabel(labels, groups)
     kept = graph.near(waiting, _MARGIN)
     sides = tuple(relabel(side, number_marked(kept)) for side in _sides(labels))

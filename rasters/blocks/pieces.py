@@ -7,6 +7,7 @@ from typing import Callable
 
 import numpy as np
 
+from ...core.cancellation import checkpoint
 from ..grid import Window
 from ..image import Block
 
@@ -20,6 +21,7 @@ def piecewise(function: BlockFunction, halo: int, side: int) -> BlockFunction:
         whole = Window(0, 0, *block.valid.shape)
         results: list[np.ndarray] = []
         for piece in whole.grown(-halo).split(side, side):
+            checkpoint()
             outer = piece.grown(halo)
             rows, columns = outer.within(whole)
             parts = function(Block(block.values[:, rows, columns].copy(), block.valid[rows, columns].copy()))

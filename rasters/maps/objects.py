@@ -10,7 +10,7 @@ from ...core import limits
 from ...core.errors import CovermapError
 from ...core.numeric.grouping import number_marked, starts_of_runs
 from ...core.objects.regions import Regions
-from ..blocks.engine import Engine, require_pixels
+from ..blocks.engine import Engine, require_pixels, tile_rows
 from ..grid import Window
 from ..image import Block, Image
 
@@ -91,7 +91,7 @@ def measure_objects(image: Image, segments: Image, engine: Engine) -> Objects:
 
     side = tile_side(image)
     held = 0
-    windows = image.grid.window.split(side, side)
+    windows = tile_rows(image, side)
     found, parts = [], []
     closed = [np.empty(0, np.int32)]
     bottoms: dict[int, np.ndarray] = {}
@@ -103,9 +103,9 @@ def measure_objects(image: Image, segments: Image, engine: Engine) -> Objects:
         remedy = "Use larger objects, or fewer bands."
         limits.require_at_most(held, MAX_VALUES, "values to hold for the objects", remedy)
         # An object that goes on in the next tile has no perimeter there.
-        if window.top:
+        if window.top > windows[0].top:
             closed.append(top[top == bottoms[window.left]])
-        if window.left:
+        if window.left > windows[0].left:
             closed.append(left[left == previous_right])
         bottoms[window.left] = bottom
         previous_right = right

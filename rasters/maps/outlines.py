@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Generator
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from osgeo import gdal, ogr
 from ...core import limits
 from ..blocks.engine import Engine
 from ..gdal_calls import checked, open_raster
+from ..grid import Window
 from ..image import Image
 from ..writer import Target
 from .objects import Objects, read_objects
@@ -32,8 +34,7 @@ def outlines(
     limits.require_at_most(count, MAX_POLYGONS, "objects to outline", "Use larger objects, or skip the polygons.")
     with tempfile.TemporaryDirectory(dir=folder) as work:
         ids = Target(Path(work, "ids.tif"), np.int32, -1, ["Object"])
-        windows = engine.windows(image, 16)
-        engine.part(0, 0.1).write(lambda w: ([read_objects(image, segments, w)[1]], 0), windows, image.grid, [ids])
+        _write_ids(image, segments, ids, engine.part(0, 0.1))
         raster = store = layer = band = None
         try:
             with checked("Cannot outline the objects: is the disk full?"):
@@ -66,3 +67,16 @@ def outlines(
                 store.ReleaseResultSet(layer)
         finally:
             raster = store = layer = band = None  # Windows cannot remove open files
+
+
+def _write_ids(image: Image, segments: Image, target: Target, engine: Engine) -> None:
+    """Write the objects' ids, on only as much of the grid as the area to map needs."""
+    windows = engine.windows(image, 16)
+    extent = Window.around(windows)
+
+    def read(shifted: Window) -> tuple[list[np.ndarray], int]:
+        window = replace(shifted, top=shifted.top + extent.top, left=shifted.left + extent.left)
+        return [read_objects(image, segments, window)[1]], 0
+
+    shifted = [replace(window, top=window.top - extent.top, left=window.left - extent.left) for window in windows]
+    engine.write(read, shifted, image.grid.part(extent), [target])

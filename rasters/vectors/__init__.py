@@ -4,4 +4,5 @@
 - `feature_files`: reading and writing them with GDAL.
 - `styles`: QGIS styles for the layers that Covermap writes.
 - `shapes`: the pixels under geometries.
+- `outline`: keeps that quick for polygons with very many vertices.
 """

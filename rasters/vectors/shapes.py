@@ -11,6 +11,9 @@ from osgeo import gdal, ogr
 
 from ..gdal_calls import checked, read_array
 from ..grid import Grid, Window
+from .outline import Outline
+
+_DETAILED_BYTES = 1 << 15  # of WKB, or 2,048 vertices; a smaller shape is rasterised as it is
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,7 @@ class Shape:
     window: Window  # the part of the grid that it may touch; empty if it is off the grid
     polygons: tuple[bytes, ...]
     points: np.ndarray  # (2, n)
+    outline: Outline | None = None  # the polygons again, if they have very many vertices
 
     @classmethod
     def from_wkb(cls, wkb: bytes, grid: Grid) -> Shape:
@@ -30,11 +34,17 @@ class Shape:
         geometry = geometry.GetLinearGeometry()
         geometry.FlattenTo2D()
         parts = list(_parts(geometry))
-        polygons = tuple(bytes(part.ExportToWkb()) for part in parts if part.GetDimension() == 2)
+        polygons = tuple(bytes(part.ExportToWkb(ogr.wkbNDR)) for part in parts if part.GetDimension() == 2)
         xy = np.array([part.GetPoint_2D() for part in parts if part.GetDimension() == 0]).reshape(-1, 2)
-        return cls(grid.covering(*geometry.GetEnvelope()), polygons, pixels_at(grid, xy[:, 0], xy[:, 1])[0])
+        outline = Outline(polygons) if sum(map(len, polygons)) > _DETAILED_BYTES else None
+        return cls(grid.covering(*geometry.GetEnvelope()), polygons, pixels_at(grid, xy[:, 0], xy[:, 1])[0], outline)
+
+    def polygons_on(self, grid: Grid) -> Sequence[bytes]:
+        """Polygons, as WKB, that cover the same pixels of `grid`, which is usually one window's."""
+        return self.polygons if self.outline is None else self.outline.polygons_for(grid.bounds)
 
     def mask(self, grid: Grid, window: Window) -> np.ndarray:
+        """True under the shape, (rows, columns)."""
         return _burn([self] if (self.window & window).size else [], grid, window)
 
 
@@ -43,15 +53,18 @@ class Area:
 
     def __init__(self, shapes: Iterable[Shape]) -> None:
         self._shapes = [shape for shape in shapes if shape.window.size]
-        windows = (shape.window for shape in self._shapes)
+        windows = [shape.window for shape in self._shapes]
+        self.window = Window.around(windows)  # the part of the grid that it may touch
         self._edges = np.array([(w.top, w.left, w.bottom, w.right) for w in windows]).reshape(-1, 4).T
 
     def near(self, window: Window) -> list[Shape]:
+        """The shapes that may touch a window."""
         top, left, bottom, right = self._edges
         touching = (top < window.bottom) & (left < window.right) & (bottom > window.top) & (right > window.left)
         return [self._shapes[index] for index in np.flatnonzero(touching)]
 
     def mask(self, grid: Grid, window: Window) -> np.ndarray:
+        """True under any of the shapes, (rows, columns)."""
         return _burn(self.near(window), grid, window)
 
 
@@ -77,8 +90,9 @@ def coordinates_of_points(wkb: bytes) -> list[tuple[float, float]] | None:
 
 def _burn(near: Sequence[Shape], grid: Grid, window: Window) -> np.ndarray:
     """True under any of the shapes."""
-    polygons = [polygon for shape in near for polygon in shape.polygons]
-    mask = _burn_polygons(polygons, grid.part(window)) if polygons else np.zeros(window.shape, bool)
+    part = grid.part(window)
+    polygons = [polygon for shape in near for polygon in shape.polygons_on(part)]
+    mask = _burn_polygons(polygons, part) if polygons else np.zeros(window.shape, bool)
     if points := [shape.points for shape in near if shape.points.size]:
         rows, columns = np.hstack(points) - [[window.top], [window.left]]
         inside = (rows >= 0) & (rows < window.rows) & (columns >= 0) & (columns < window.columns)

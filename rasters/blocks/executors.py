@@ -1,0 +1,90 @@
+"""Handing the pieces of one job to threads or to a Dask cluster, so that they stop when the job does."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Callable
+
+from ...core.cancellation import stopping_when
+
+Submit = Callable[[int], Future]  # starts the piece with this index
+
+
+class Batch:
+    """A function and the pieces to apply it to. To Dask it is one opaque value, which it does not search or weigh."""
+
+    def __init__(self, function: Callable[[Any], Any], pieces: Sequence[Any]) -> None:
+        self.function = function
+        self.pieces = pieces
+
+    def run(self, index: int, should_stop: Callable[[], bool]) -> Any:
+        """The result for one piece."""
+        with stopping_when(should_stop):
+            return self.function(self.pieces[index])
+
+
+def running(batch: Batch, executor: Executor | None, threads: int) -> AbstractContextManager[Submit]:
+    """A way to start the batch's pieces, on new threads if there is no executor.
+
+    On leaving, the pieces that have begun are told to stop. They only read, so nothing waits for them.
+    """
+    if executor is None or isinstance(executor, ThreadPoolExecutor):
+        return _on_threads(batch, executor, threads)
+    if dask_client(executor) is not None:
+        return _on_dask(batch, executor)
+    return _on_any_executor(batch, executor)
+
+
+def dask_client(executor: Executor) -> Any:
+    """The client behind the executor that `Client.get_executor` gives; None for any other executor."""
+    module = sys.modules.get("distributed.cfexecutor")
+    return vars(executor)["_client"] if module and isinstance(executor, module.ClientExecutor) else None
+
+
+@contextmanager
+def _on_threads(batch: Batch, given: Executor | None, threads: int) -> Iterator[Submit]:
+    executor = given or ThreadPoolExecutor(threads, thread_name_prefix="covermap")
+    is_over = threading.Event()
+    try:
+        yield lambda index: executor.submit(batch.run, index, is_over.is_set)
+    finally:
+        is_over.set()
+        if given is None:
+            executor.shutdown(wait=False)
+
+
+@contextmanager
+def _on_any_executor(batch: Batch, executor: Executor) -> Iterator[Submit]:
+    yield lambda index: executor.submit(batch.function, batch.pieces[index])
+
+
+@contextmanager
+def _on_dask(batch: Batch, executor: Executor) -> Iterator[Submit]:
+    """The batch, with the classifier that it holds, goes to each worker once. A task is then only an index.
+
+    It is sent as a task's result and not scattered, so that Dask can restore it if the workers that hold it die.
+    """
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        shared = dask_client(executor).submit(_identity, batch, pure=False)
+    try:
+        yield lambda index: executor.submit(_run_on_worker, shared, index)
+    finally:
+        shared.release()
+
+
+def _identity(batch: Batch) -> Batch:
+    return batch
+
+
+def _run_on_worker(batch: Batch, index: int) -> Any:
+    from distributed import get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    return batch.run(index, lambda: task.state == "cancelled")
