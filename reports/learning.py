@@ -14,7 +14,7 @@ from ..core.classify.network_training import Epoch, TrainingHistory
 from ..core.legend import CoverClass
 from ..core.signatures import Signatures
 from .chart import Axis, Chart
-from .page import Block, Cell, Figures, Heading, Headline, Paragraph, Table, percent, render
+from .page import Block, Cell, Figures, Heading, Headline, Page, Paragraph, Table, percent, render
 
 _TRAINING = CoverClass(0, "Training pixels", "#2b6cb0")
 _HELD_OUT = CoverClass(1, "Held-out pixels", "#d9730d")
@@ -25,7 +25,7 @@ _NOT_ACCURACY = (
 )
 
 
-def network_page(history: TrainingHistory, image: str) -> str:
+def network_page(history: TrainingHistory, image: str) -> Page:
     """The HTML report of a training run on the image of that name."""
     return render("Neural network training", image, _network_blocks(history))
 
@@ -111,7 +111,7 @@ def _curve(history: TrainingHistory, figure: str, title: str, factor: float) -> 
     return chart
 
 
-def model_page(title: str, image: str, fitted: FittedModel, training: Signatures) -> str:
+def model_page(title: str, image: str, fitted: FittedModel, training: Signatures) -> Page:
     """The HTML report of a model that was fitted to pixels with these signatures, on the image of that name."""
     blocks: list[Block] = []
     header = ["Class", "Training pixels"]

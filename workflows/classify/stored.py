@@ -41,11 +41,14 @@ def match_signatures(job: Job, image: Image, signatures: Signatures) -> tuple[Im
 
 
 def _share_bands(image: Image, signatures: Signatures, monitor: Monitor) -> tuple[Image, Signatures]:
-    """Where only some of the image's bands were chosen, the signatures are cut to them."""
-    if len(image.used) < min(len(signatures.bands), len(image.all_bands)):
-        subset = image.bands.locate(signatures.bands)
-        signatures = signatures if subset is None else signatures.select(subset)
-    return image.select(match_bands(signatures.bands, image.bands, monitor)), signatures
+    """Where the user chose some of the image's bands, or some are unusable, the signatures are cut to the rest."""
+    offered = image.bands
+    is_narrowed = len(image.used) < min(len(signatures.bands), len(image.all_bands))
+    has_all = not offered.is_chosen and any(signatures.bands.locate(other) for other in offered.alternatives)
+    subset = offered.locate(signatures.bands) if is_narrowed and not has_all else None
+    if subset is not None:
+        signatures = signatures.select(subset)
+    return image.select(match_bands(signatures.bands, offered, monitor)), signatures
 
 
 def _require_image_fit(job: Job, image: Image, training: Signatures, classifier: Classifier | None) -> None:
