@@ -38,6 +38,22 @@ class Classifier(ABC):
         return labels
 
 
+class SpatialClassifier(Classifier):
+    """A classifier that also looks at each pixel's neighbours, and so maps whole blocks."""
+
+    @property
+    @abstractmethod
+    def reach(self) -> int:
+        """No pixel further off than this has any effect on a score."""
+
+    @abstractmethod
+    def score_block(self, values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+        """The scores, (classes, rows, columns), of `values` (bands, rows, columns).
+
+        Pixels that are not `valid` (rows, columns) may hold anything, and their scores mean nothing.
+        """
+
+
 def memberships(scores: np.ndarray, dtype: type | None = None) -> np.ndarray:
     """The softmax of `scores` (classes, n), which sums to 1 at each pixel.
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..numeric import diffusion
+
 _WEIGHT = 10.5  # the score that a unanimous neighbourhood adds, at a strength of 1 and with one band
-_EDGE = 7.5  # the squared difference between two pixels, over roughness², at which the conductance is 1/2
 _ITERATIONS = 3
-_STEPS = (1, 3)  # a mean of three pixels, then of three such means, is a mean of nine
-REACH = _ITERATIONS * sum(_STEPS)  # no pixel further off has any effect
+REACH = _ITERATIONS * diffusion.REACH  # no pixel further off has any effect
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,54 +42,16 @@ class Context:
 
         Pixels that are not `active` neither give support nor get any.
         """
-        steps = self._diffusion_steps(values, active)
+        within_edges = diffusion.Diffusion(diffusion.Contrast.from_block(values, active, self.roughness))
         own = scores.reshape(len(scores), -1)
         updated = own.copy()
-        flow = np.empty(active.size, np.float32)
         inactive = np.flatnonzero(~active)
         for _ in range(_ITERATIONS):
             best = updated.max(axis=0)
             for plane, score, weight in zip(updated, own, self.weights):  # a class at a time, to stay in the cache
                 plane[:] = plane == best
-                for step, share in steps:
-                    _diffuse(plane, step, share, flow[: len(share)])
+                within_edges.smooth(plane)
                 plane[inactive] = 0
                 plane *= weight
                 plane += score
         return updated.reshape(scores.shape)
-
-    def _diffusion_steps(self, values: np.ndarray, active: np.ndarray) -> list[tuple[int, np.ndarray]]:
-        """For each pass over the flattened block: a step, and the share that pixels so far apart exchange."""
-        columns = active.shape[1]
-        down, across = (self._conductance(values, active, stride) for stride in (columns, 1))
-        across[columns - 1 :: columns] = 0  # the end of one row does not touch the start of the next
-        steps = []
-        for step in _STEPS:
-            for stride, conductance in ((columns, down), (1, across)):
-                length = active.size - step * stride
-                if length > 0:  # the strongest edge on the way decides
-                    along = [conductance[start : start + length] for start in range(0, step * stride, stride)]
-                    steps.append((step * stride, np.minimum.reduce(along) / np.float32(3)))
-        return steps
-
-    def _conductance(self, values: np.ndarray, active: np.ndarray, stride: int) -> np.ndarray:
-        """The similarity of each pixel to the one `stride` further on: 1 if equal, and near 0 across an edge."""
-        varying = np.flatnonzero(self.roughness > 0)
-        flat = active.ravel()
-        distance = np.zeros(active.size - stride, np.float32)
-        with np.errstate(over="ignore", invalid="ignore"):  # inactive pixels may hold anything
-            for band in varying:
-                plane = values[band].astype(np.result_type(values.dtype, np.float32)).ravel()
-                step = plane[stride:] - plane[:-stride]
-                step *= float(1 / (self.roughness[band] * np.sqrt(len(varying) * _EDGE)))
-                distance += np.square(step, out=step)
-            conductance = 1 / (1 + np.square(np.square(distance)))
-            return np.where(flat[stride:] & flat[:-stride] & (conductance > 1e-4), conductance, np.float32(0))
-
-
-def _diffuse(plane: np.ndarray, step: int, share: np.ndarray, flow: np.ndarray) -> None:
-    """With every share a third, each value becomes the mean of itself and those a step before and after."""
-    np.subtract(plane[step:], plane[:-step], out=flow)
-    flow *= share
-    plane[:-step] += flow
-    plane[step:] -= flow

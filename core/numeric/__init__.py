@@ -2,6 +2,7 @@
 
 - `arrays`: matrix products, counts and look-ups that stay fast on threads.
 - `grouping`: numbering and grouping.
+- `diffusion`: local means that stop at edges.
 - `windows`: moving windows.
 - `quadratic_forms`: the distances behind most classifiers.
 """

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from ...core.classify.applicability import require_choice
-from ...core.classify.classifier import Classifier, confidence, memberships, runner_up
+from ...core.classify.classifier import Classifier, SpatialClassifier, confidence, memberships, runner_up
 from ...core.classify.context import REACH, Context
 from ...core.monitor import Monitor
 from ...core.numeric.arrays import argmax, chunk_length, chunks, look_up
+from ...core.signatures import Signatures
 from ...rasters.blocks.engine import Engine
 from ...rasters.blocks.pieces import piecewise
 from ...rasters.grid import TILE
@@ -21,18 +22,24 @@ from ...rasters.patches import roughness, sample_patches
 from ...rasters.writer import Target
 from ..definitions.shared.mapping import SpatialContext
 from ..running.job import Job
+from .novelty import NoveltyOutput
 
 _CONTEXT_SCORES = 1 << 21  # about how many scores the context holds at once
+_SPATIAL_VALUES = 1 << 22  # about how many features and scores a spatial classifier holds at once
+_OTHER_PLANES = 32  # of those, how many for each pixel are neither bands nor scores
 
 
 @dataclass(frozen=True)
 class MapOutputs:
+    """Where to write the class map, and the soft outputs that are wanted."""
+
     classes: Path
     confidence: Path | None = None
     membership: Path | None = None
     runner_up: Path | None = None
 
     def targets(self, classifier: Classifier) -> dict[str, Target]:
+        """The rasters to write, by name. The class map is the first."""
         legend = classifier.legend
         targets = {"classes": Target.class_map(self.classes, legend)}
         if self.confidence:
@@ -50,27 +57,40 @@ class MapMaker:
     def __init__(self, job: Job) -> None:
         soft_outputs = [job.optional_raster_output(name) for name in ("CONFIDENCE", "MEMBERSHIP", "RUNNER_UP")]
         self._outputs = MapOutputs(job.raster_output(), *soft_outputs)
-        has_context = job.choice("CONTEXT", SpatialContext) is SpatialContext.ON
+        self._novelty = NoveltyOutput(job)
+        has_context = job.defines("CONTEXT") and job.choice("CONTEXT", SpatialContext) is SpatialContext.ON
         self._context = job.number("CONTEXT_STRENGTH") if has_context else None
 
-    def make(self, image: Image, classifier: Classifier, engine: Engine) -> None:
-        """Write the class map and the soft outputs that were asked for."""
+    def make(self, image: Image, classifier: Classifier, engine: Engine, training: Signatures | None = None) -> None:
+        """Write the class map and the other outputs that were asked for. NOVELTY needs the `training` signatures."""
         require_choice(classifier)
-        classify_image(image, classifier, self._outputs, engine, self._context)
+        split = 0.8 if self._novelty.is_wanted else 1
+        classify_image(image, classifier, self._outputs, engine.part(0, split), self._context)
+        if training:
+            self._novelty.write(image, training, engine.part(split, 1))
 
 
 def classify_image(
     image: Image, classifier: Classifier, outputs: MapOutputs, engine: Engine, context: float | None = None
 ) -> None:
-    """`context` is the strength of the spatial context. Without it each pixel is classified alone."""
+    """Write the outputs. `context` is the strength of the spatial context, which a spatial classifier does not need."""
     legend = classifier.legend
     targets = outputs.targets(classifier)
     values = legend.values
+    if context and isinstance(classifier, SpatialClassifier):
+        engine.monitor.info("This model has spatial context of its own, so no more is added.")
+        context = None
     field = _fit_context(image, classifier, context, engine.monitor) if context else None
 
     def classify(block: Block) -> list[np.ndarray]:
-        pixels = block.pixels()
-        labels, known = _in_context(block, pixels, classifier, field) if field else (classifier.predict(pixels), None)
+        known = None
+        if isinstance(classifier, SpatialClassifier):
+            labels, known = _with_neighbours(block, classifier)
+        elif field:
+            labels, known = _in_context(block, classifier, field)
+        else:
+            pixels = block.pixels()
+            labels = classifier.predict(pixels)
         results = {"classes": look_up(values, labels)}
         for kind in list(targets)[1:]:
             results[kind] = np.empty((len(targets[kind].names), len(labels)), targets[kind].dtype)
@@ -85,7 +105,12 @@ def classify_image(
                 results["runner_up"][:, span] = values[runner_up(scores, labels[span])]
         return [block.spread(results[kind], target.nodata or 0) for kind, target in targets.items()]
 
-    if field:
+    if isinstance(classifier, SpatialClassifier):
+        planes = len(image.used) + 2 * len(legend) + _OTHER_PLANES
+        side = int(np.clip(1 << math.isqrt(2 * _SPATIAL_VALUES // planes).bit_length() - 1, 64, TILE))
+        reach = classifier.reach
+        engine.transform(image, piecewise(classify, reach, side), list(targets.values()), reach)
+    elif field:
         side = int(np.clip(math.isqrt(_CONTEXT_SCORES // len(legend)), 64, TILE))
         engine.transform(image, piecewise(classify, REACH, side), list(targets.values()), REACH)
     else:
@@ -102,14 +127,25 @@ def _fit_context(image: Image, classifier: Classifier, strength: float, monitor:
     return Context.from_scene(strength, totals / totals.sum(), roughness(blocks))
 
 
-def _in_context(
-    block: Block, pixels: np.ndarray, classifier: Classifier, context: Context
-) -> tuple[np.ndarray, np.ndarray]:
+def _with_neighbours(block: Block, classifier: SpatialClassifier) -> tuple[np.ndarray, np.ndarray]:
+    """The labels and scores of the block's valid pixels."""
+    if not block.valid.any():
+        return _no_pixels(classifier)
+    scores = Block(classifier.score_block(block.values, block.valid), block.valid).pixels()
+    return argmax(scores), scores
+
+
+def _no_pixels(classifier: Classifier) -> tuple[np.ndarray, np.ndarray]:
+    return np.empty(0, classifier.legend.index_type), np.empty((len(classifier.legend), 0), np.float32)
+
+
+def _in_context(block: Block, classifier: Classifier, context: Context) -> tuple[np.ndarray, np.ndarray]:
     """The labels and scores of the block's valid pixels. Those that the classifier rejects stay unclassified."""
     classes = len(classifier.legend)
+    pixels = block.pixels()
     count = pixels.shape[1]
     if not count:
-        return np.empty(0, classifier.legend.index_type), np.empty((classes, 0), np.float32)
+        return _no_pixels(classifier)
     scores = classifier.decision_function(pixels, np.float32).astype(np.float32, copy=False)
     # Even with no threshold set, the spectral angle has no class for a pixel of zeros.
     may_reject = classifier.rejects or not (pixels[0].all() or pixels.any(axis=0).all())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,13 @@ from ...core import limits
 from ...core.covariance import PIXELS_PER_BAND
 from ...core.legend import Legend
 from ...core.moments import Moments, accumulate, by_group
+from ...core.monitor import Monitor
 from ...core.numeric.arrays import splitmix64
 from ...core.signatures import Signature, Signatures
 from ...core.training.runs import Runs
 from ...core.training.survey import ZONES, TrainingAreas, TrainingSurvey
 from ...rasters.blocks.engine import Engine
+from ...rasters.grid import Grid
 from ...rasters.image import Image
 from ...rasters.training import FeatureTraining, Samples, Training
 
@@ -36,19 +39,12 @@ def survey_training(image: Image, training: Training, engine: Engine, seed: int 
     members = tuple(Signature(entry.code, "", moments[index]) for entry, index in zip(legend, present))
     signatures = Signatures(legend, image.bands, members)
 
+    areas, runs = _find_areas(runs, image.grid, training, engine.monitor)
+    areas = replace(areas, classes=np.searchsorted(present, areas.classes))
+    misnamed = {}
     if isinstance(training, FeatureTraining):
-        multipart = np.array([len(shape.polygons) + shape.points.shape[1] > 1 for shape in training.shapes])
-        runs, features = runs.patches(multipart, engine.monitor)
         indices = training.labelling.indices
-        classes = indices[features]
         misnamed = {p: (name, training.legend[indices[p]]) for p, name in training.labelling.misnamed.items()}
-    else:
-        runs, classes = runs.patches(np.ones(len(training.legend), bool), engine.monitor)
-        features = np.full(len(classes), -1)
-        misnamed = {}
-    rows, columns = runs.middles()
-    places = image.grid.to_map(rows + 0.5, columns + 0.5)
-    areas = TrainingAreas(np.searchsorted(present, classes), runs.sizes(), features, *places)
 
     sample, random = _sample(image, training, engine.part(0.5, 1), signatures, areas, runs, seed)
     rows, columns = np.divmod(sample.positions, image.grid.columns)
@@ -66,20 +62,49 @@ def survey_training(image: Image, training: Training, engine: Engine, seed: int 
     )
 
 
+def locate_areas(image: Image, training: Training, engine: Engine) -> tuple[TrainingAreas, Runs]:
+    """The training areas, and their valid pixels as runs labelled by area. Every class must have a pixel."""
+    runs = _encode(training.batches(image, engine), image.grid, training)
+    return _find_areas(runs, image.grid, training, engine.monitor)
+
+
+def _find_areas(runs: Runs, grid: Grid, training: Training, monitor: Monitor) -> tuple[TrainingAreas, Runs]:
+    """An area is a feature, a connected part of a multipart feature, or a connected patch of a training raster."""
+    if isinstance(training, FeatureTraining):
+        multipart = np.array([len(shape.polygons) + shape.points.shape[1] > 1 for shape in training.shapes])
+        runs, features = runs.patches(multipart, monitor)
+        classes = training.labelling.indices[features]
+    else:
+        runs, classes = runs.patches(np.ones(len(training.legend), bool), monitor)
+        features = np.full(len(classes), -1)
+    rows, columns = runs.middles()
+    return TrainingAreas(classes, runs.sizes(), features, *grid.to_map(rows + 0.5, columns + 0.5)), runs
+
+
 def _measure(image: Image, training: Training, engine: Engine) -> tuple[dict[int, Moments], Runs]:
     """Each class's moments, and the runs of each feature or else class."""
     moments: dict[int, Moments] = {}
+
+    def measured() -> Iterator[Samples]:
+        for batch in training.batches(image, engine, every_class=False):
+            accumulate(moments, by_group(batch.pixels, batch.classes))
+            yield batch
+
+    return moments, _encode(measured(), image.grid, training)
+
+
+def _encode(batches: Iterable[Samples], grid: Grid, training: Training) -> Runs:
+    """The runs of each feature, or of each class of a training raster."""
     parts = []
     count = 0
-    for batch in training.batches(image, engine, every_class=False):
-        accumulate(moments, by_group(batch.pixels, batch.classes))
+    for batch in batches:
         labels = batch.features if training.features else batch.classes
-        parts.append(Runs.from_positions(batch.positions, labels, image.grid.columns))
+        parts.append(Runs.from_positions(batch.positions, labels, grid.columns))
         count += len(parts[-1].starts)
         limits.require_at_most(
-            count, MAX_RUNS, "separate stretches of training pixels", "Evaluate a part or a sample of them."
+            count, MAX_RUNS, "separate stretches of training pixels", "Use a part or a sample of them."
         )
-    return moments, Runs.joined(parts)
+    return Runs.joined(parts)
 
 
 def _sample(

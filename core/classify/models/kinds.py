@@ -20,6 +20,7 @@ KINDS = {
     "boosting": ("trees.boosting", "BoostedTrees"),
     "svm": ("support_vectors", "SupportVectors"),
     "network": ("network", "Network"),
+    "automatic": ("automatic.classifier", "AutomaticClassifier"),
 }
 
 

@@ -7,6 +7,7 @@ from enum import Enum
 from ....core.classify.options import DEFAULT_STRENGTH
 from .. import parameters as p
 from .maps import map_output
+from .stored import novelty_output
 
 
 class SpatialContext(Enum):
@@ -35,10 +36,18 @@ def mapping_parameters() -> tuple[p.Parameter, ...]:
                 maximum=100,
             )
         ),
+        *map_outputs(),
+    )
+
+
+def map_outputs() -> tuple[p.Parameter, ...]:
+    """The rasters that `MapMaker` writes."""
+    return (
         map_output(),
         p.raster_output(
             "CONFIDENCE", "Confidence", "Each pixel's membership in its class, 0 to 1; 0 if unclassified.", True
         ),
         p.raster_output("MEMBERSHIP", "Memberships", "The soft classification: a band a class, summing to 1.", True),
         p.raster_output("RUNNER_UP", "Runner-up class", "The best class other than the one that was given.", True),
+        novelty_output(),
     )

@@ -1,0 +1,114 @@
+"""The automatic classifier once it is fitted: features, a blend, spatial context and calibration."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ... import documents
+from ...legend import Legend
+from ...numeric import diffusion
+from ..classifier import SpatialClassifier
+from .members import Blend, Learner, Member
+from .neighbourhood import Neighbourhood
+
+_SMOOTHINGS = 3  # 9 x 9 means in a row, which come close to a Gaussian with a standard deviation of 4.5 pixels
+_FLOOR = 1e-3  # added to a membership before its logarithm is taken: no class is ever impossible
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The logarithm of each class's membership, (classes, n) of float32: the pixel's own, and its surroundings'."""
+
+    own: np.ndarray
+    around: np.ndarray
+
+    @classmethod
+    def from_block(cls, neighbourhood: Neighbourhood, blend: Blend, values: np.ndarray, valid: np.ndarray) -> Evidence:
+        """The evidence at all the rows * columns pixels of `values` (bands, rows, columns)."""
+        features, contrast = neighbourhood.features(values, valid)
+        if valid.all():
+            own = blend.shares(features)
+        else:
+            shares = blend.shares(features.compress(valid.ravel(), axis=1))
+            own = np.zeros((len(shares), valid.size), np.float32)
+            own[:, valid.ravel()] = shares
+        own += np.float32(_FLOOR)
+        around = own.copy()
+        within_edges = diffusion.Diffusion(contrast)
+        for plane in around:
+            within_edges.smooth(plane, diffusion.STEPS * _SMOOTHINGS)
+        return cls(np.log(own, out=own), np.log(around, out=around))
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Turns evidence into scores whose softmax is a probability."""
+
+    context: float  # the weight of the surroundings, from 0 to 1; the pixel has the rest
+    sharpness: float  # one over the temperature: above 1, memberships move towards 0 and 1
+    offsets: np.ndarray  # (classes,): added to the evidence, in favour of classes with few training pixels
+
+    def scores(self, evidence: Evidence) -> np.ndarray:
+        """The scores, (classes, n) of float32."""
+        scores = evidence.own * np.float32(1 - self.context)
+        scores += evidence.around * np.float32(self.context)
+        scores += self.offsets.astype(np.float32)[:, None]
+        scores *= np.float32(self.sharpness)
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
+class AutomaticClassifier(SpatialClassifier):
+    """Scores each pixel from its own bands, its surroundings, and the memberships of its neighbours."""
+
+    legend: Legend
+    neighbourhood: Neighbourhood
+    blend: Blend
+    calibration: Calibration
+
+    @property
+    def reach(self) -> int:
+        """That of the features, and that of the context on top."""
+        return diffusion.REACH * (1 + _SMOOTHINGS)
+
+    def score_block(self, values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+        """The calibrated scores, (classes, rows, columns) of float32."""
+        evidence = Evidence.from_block(self.neighbourhood, self.blend, values, valid)
+        return self.calibration.scores(evidence).reshape(-1, *valid.shape)
+
+    def decision_function(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        """The scores, (classes, n), of pixels whose neighbours are unknown. Only two members have a say in them."""
+        scaled = self.neighbourhood.scaling.transform(pixels, np.empty(pixels.shape, np.float32))
+        own = np.log(self.blend.without_neighbours().shares(scaled) + np.float32(_FLOOR))
+        return self.calibration.scores(Evidence(own, own)).astype(dtype, copy=False)
+
+    def to_json(self) -> dict[str, Any]:
+        """The classifier as JSON values and arrays, without its legend."""
+        return {
+            "features": self.neighbourhood.to_json(),
+            "members": [member.to_json() for member in self.blend.members],
+            "weights": self.blend.weights,
+            "context": self.calibration.context,
+            "sharpness": self.calibration.sharpness,
+            "offsets": self.calibration.offsets,
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any], legend: Legend, bands: int) -> AutomaticClassifier:
+        """Read and check what `to_json` gave."""
+        neighbourhood = Neighbourhood.from_json(stored["features"], bands)
+        members = [Member.from_json(member, legend, bands, len(neighbourhood)) for member in stored["members"]]
+        if [member.learner for member in members] != list(Learner):
+            raise ValueError(f"the members should be {', '.join(learner.name.lower() for learner in Learner)}")
+        weights = documents.numbers(stored, "weights", len(members))
+        if (weights <= 0).any() or not np.isclose(weights.sum(), 1):
+            raise ValueError("the 'weights' should be above 0 and sum to 1")
+        context, sharpness = (float(documents.numbers(stored, key)) for key in ("context", "sharpness"))
+        if not (0 <= context <= 1 and 0 < sharpness <= 100):
+            raise ValueError("'context' should be from 0 to 1, and 'sharpness' above 0 and at most 100")
+        calibration = Calibration(context, sharpness, documents.numbers(stored, "offsets", len(legend)))
+        return cls(legend, neighbourhood, Blend(members, weights), calibration)

@@ -1,0 +1,98 @@
+"""Settings that are fitted to predictions of held-out training areas.
+
+Each starts from a default and moves away from it as far as the evidence goes. The evidence is counted in areas, since
+the pixels of one area mostly stand or fall together.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..classifier import memberships
+from .classifier import Calibration, Evidence
+from .sampling import AreaSample
+
+# These four were chosen on the design sets (docs/automatic.md).
+_PULL_TO_EQUAL = 1.0  # the weight, in areas, of the penalty on unequal members
+_BALANCE = 0.2  # 0 trusts the classes' shares of the training pixels, and 1 makes all classes equally likely
+DEFAULT_CONTEXT = 0.75
+_CONTEXTS = (0.0, 0.25, 0.5, DEFAULT_CONTEXT, 0.9)
+
+_AREA_POWER = 0.5  # an area weighs as the square root of its size
+_MIN_WEIGHT = 0.05  # of a member: areas show no boundaries, so they cannot prove a member useless
+_SHARPNESSES = np.geomspace(0.25, 4, 33)
+_ITERATIONS = 300
+
+
+def blend_weights(shares: np.ndarray, sample: AreaSample) -> np.ndarray:
+    """A weight for each member, from its held-out memberships (members, classes, n): stacking (Wolpert, 1992).
+
+    The weights minimise the blend's Brier score plus their Kullback-Leibler divergence from equal weights, by
+    exponentiated gradient descent. The more areas there are, the less the divergence counts.
+    """
+    weights = np.full(len(shares), 1 / len(shares))
+    if not len(sample):
+        return weights
+    pixel_weights = sample.weights(_AREA_POWER)
+    errors = membership_errors(shares, sample.classes)
+    products = np.einsum("mkn,lkn,n->ml", errors, errors, pixel_weights)
+    penalty = _PULL_TO_EQUAL / _effective_areas(sample)
+    for _ in range(_ITERATIONS):
+        gradient = 2 * products @ weights + penalty * np.log(np.maximum(weights, 1e-12))
+        weights = weights * np.exp(-gradient / (2 + penalty))
+        weights /= weights.sum()
+    return _MIN_WEIGHT + (1 - len(weights) * _MIN_WEIGHT) * weights
+
+
+def default_calibration(class_counts: np.ndarray) -> Calibration:
+    """The calibration without held-out areas, for members that learned from this many pixels of each class."""
+    return Calibration(DEFAULT_CONTEXT, 1.0, -_BALANCE * np.log(class_counts / class_counts.max()))
+
+
+def calibrate(default: Calibration, evidence: Evidence, sample: AreaSample) -> Calibration:
+    """The weight of the context and the sharpness that suit the held-out `evidence` at the pixels of `sample`.
+
+    The context keeps its default unless another lowers the Brier score by more than a standard error.
+    """
+    weights = sample.weights(_AREA_POWER)
+    candidates = {
+        context: _with_best_sharpness(replace(default, context=context), evidence, sample) for context in _CONTEXTS
+    }
+    losses = {
+        context: np.square(membership_errors(memberships(candidate.scores(evidence)), sample.classes)).sum(axis=0)
+        for context, candidate in candidates.items()
+    }
+
+    def assured_gain(context: float) -> float:
+        gains = losses[default.context] - losses[context]
+        mean = float(gains @ weights)
+        return mean - float(np.linalg.norm(np.bincount(sample.areas, (gains - mean) * weights)))
+
+    best = max(_CONTEXTS, key=assured_gain)
+    return candidates[best if assured_gain(best) > 0 else default.context]
+
+
+def _with_best_sharpness(calibration: Calibration, evidence: Evidence, sample: AreaSample) -> Calibration:
+    """Temperature scaling (Guo and others, 2017), by the Brier score, which a mislabelled area cannot dominate.
+
+    As in Platt (1999), the targets stop short of 0 and 1: a few areas that are all right do not prove certainty.
+    """
+    weights = sample.weights(_AREA_POWER)
+    scores = replace(calibration, sharpness=1.0).scores(evidence)
+    doubt = 1 / (_effective_areas(sample) + 2)
+    is_true = np.arange(len(scores))[:, None] == sample.classes
+    targets = np.where(is_true, 1 - doubt, doubt / (len(scores) - 1))
+    losses = [np.square(memberships(scores * float(each)) - targets).sum(axis=0) @ weights for each in _SHARPNESSES]
+    return replace(calibration, sharpness=float(_SHARPNESSES[np.argmin(losses)]))
+
+
+def membership_errors(shares: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Memberships (..., classes, n) minus the truth, which is 1 for the pixel's class and 0 for the others."""
+    return shares - (np.arange(shares.shape[-2])[:, None] == classes)
+
+
+def _effective_areas(sample: AreaSample) -> float:
+    """Kish's effective sample size: the number of equal areas that would tell as much."""
+    return float(1 / np.square(np.bincount(sample.areas, sample.weights(_AREA_POWER))).sum())
