@@ -13,7 +13,8 @@ _CREDENTIALS = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_QUERY = re.compile(r"""(://[^\s"'<>|?]{1,2000})\?[^\s"'<>|]*[^\s"'<>|.,:;)]""")  # a signed URL has its token here
+# A signed URL has its token in the query. GDAL's own vrt://scene.tif?bands=2 has none.
+_QUERY = re.compile(r"""((?<!vrt)://[^\s"'<>|?]{1,2000})\?[^\s"'<>|]*[^\s"'<>|.,:;)]""")
 
 
 def without_credentials(text: str) -> str:

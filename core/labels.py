@@ -34,6 +34,16 @@ def label_text(label: object) -> str:
     return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label).strip()
 
 
+def could_be_classes(field: str, values: Sequence[object]) -> bool:
+    """Whether a field might hold class labels: it is not empty, a measurement, or the features' own numbers."""
+    labels = [value for value in values if not is_blank(value)]
+    if not labels or field.casefold() in ("fid", "ogc_fid", "objectid"):
+        return False
+    if any(isinstance(label, float) and as_code(label) is None for label in labels):
+        return False
+    return field.casefold() not in ("id", "gid", "uuid") or len(set(map(label_key, labels))) < len(labels)
+
+
 def number_labels(
     labels: Sequence[object], names: Sequence[object] | None = None, monitor: Monitor = SILENT
 ) -> Labelling:

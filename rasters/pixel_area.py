@@ -47,10 +47,11 @@ class PixelArea:
         """The area of each of the pixels."""
         if self.lattice is None:
             return np.full(len(rows), self.nominal)
-        from scipy.ndimage import map_coordinates
-
-        places = [self._place(pixels, axis, self.lattice.shape[axis]) for axis, pixels in enumerate((rows, columns))]
-        return map_coordinates(self.lattice, places, order=1, mode="nearest")
+        areas = np.zeros(len(rows))
+        for row, row_weight in self._neighbours(rows, 0, self.lattice.shape[0]):
+            for column, column_weight in self._neighbours(columns, 1, self.lattice.shape[1]):
+                areas += self.lattice[row, column] * row_weight * column_weight
+        return areas
 
     def within(self, window: Window) -> np.ndarray | None:
         """The area of each pixel of a window, flattened; None if all have the nominal area."""
@@ -61,15 +62,17 @@ class PixelArea:
             return by_row[:, 0].repeat(window.columns)
         return self._along(np.arange(window.left, window.right), 1, by_row.T).T.ravel()
 
-    def _place(self, pixels: np.ndarray, axis: int, knots: int) -> np.ndarray:
-        return pixels * (knots - 1) / max(self.grid.window.shape[axis] - 1, 1)
+    def _neighbours(self, pixels: np.ndarray, axis: int, knots: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The knot before each pixel and the knot after it, each with its weight in a linear interpolation."""
+        place = np.clip(np.asarray(pixels) * (knots - 1) / max(self.grid.window.shape[axis] - 1, 1), 0, knots - 1)
+        below = place.astype(int)
+        share = place - below
+        return [(below, 1 - share), (np.minimum(below + 1, knots - 1), share)]
 
     def _along(self, pixels: np.ndarray, axis: int, knots: np.ndarray) -> np.ndarray:
         """The rows of `knots`, which are spread evenly along an axis of the grid, interpolated to pixels."""
-        place = self._place(pixels, axis, len(knots))
-        below = place.astype(int)
-        share = (place - below)[:, None]
-        return knots[below] * (1 - share) + knots[np.minimum(below + 1, len(knots) - 1)] * share
+        (below, below_weight), (above, above_weight) = self._neighbours(pixels, axis, len(knots))
+        return knots[below] * below_weight[:, None] + knots[above] * above_weight[:, None]
 
 
 def _true_hectares(grid: Grid, crs: osr.SpatialReference, most: tuple[int, int]) -> np.ndarray:

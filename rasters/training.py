@@ -17,17 +17,21 @@ from ..core.numeric.arrays import splitmix64
 from .blocks.engine import Engine
 from .grid import TILE, Grid, Window, window_shape
 from .image import Image
+from .maps.background import zero_is_background
 from .maps.class_map import ClassMap
 from .vectors.shapes import Shape, by_tile
 
 
 @dataclass(frozen=True)
 class LabelledFeature:
+    """A training area or a reference feature."""
+
     id: int
     wkb: bytes  # in the image's CRS
     label: object
     name: object = None
     subclass: object = None
+    colour: str | None = None  # from the layer's style
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +145,8 @@ class Training(ABC):
 
 
 class FeatureTraining(Training):
+    """The pixels under labelled polygons and points."""
+
     def __init__(
         self, features: Sequence[LabelledFeature], grid: Grid, monitor: Monitor, trim: int = 0, role: str = "training"
     ) -> None:
@@ -148,7 +154,11 @@ class FeatureTraining(Training):
         self.labelling = number_labels(
             [feature.label for feature in features], [feature.name for feature in features], monitor
         )
-        self.legend = self.labelling.legend
+        legend = self.labelling.legend
+        coloured = ((index, f.colour) for f, index in zip(features, self.labelling.indices) if f.colour and index >= 0)
+        colours = {legend[index].code: colour for index, colour in coloured}
+        self.legend = Legend.from_names(dict(zip(legend.codes, legend.names)), colours)
+        self.labelling = replace(self.labelling, legend=self.legend)
         if not len(self.legend):
             raise CovermapError(
                 "The class field is empty (NULL) in every feature."
@@ -210,13 +220,13 @@ class FeatureTraining(Training):
 
 
 class RasterTraining(Training):
-    """Unlabelled cells are nodata. In a raster that has no nodata cell, they are the zeros, unless 0 has a name."""
+    """The labelled cells of a raster. Unlabelled cells are nodata, or zeros: see `zero_is_background`."""
 
     def __init__(self, labels: ClassMap, grid: Grid, engine: Engine, trim: int = 0) -> None:
         class_counts = labels.count_classes(engine)
-        background = not class_counts.counts[-1] and 0 not in labels.stored.names and 0 in class_counts.legend.codes
+        background = zero_is_background(class_counts, engine)
         if background:
-            engine.monitor.info(f"{labels.image.name} has no nodata cells, so its zeros count as unlabelled.")
+            engine.monitor.info(f"The zeros of {labels.image.name} are its background, and count as unlabelled.")
         present = [entry for entry, count in zip(class_counts.legend, class_counts.counts) if count]
         self.legend = Legend(tuple(entry for entry in present if entry.code or not background))
         if not len(self.legend):
@@ -244,9 +254,16 @@ def _is_interior(labels: np.ndarray, trim: int) -> np.ndarray:
     """True where all within `trim` pixels, diagonals included, have the same label."""
     if not trim:
         return np.ones(labels.shape, bool)
-    from scipy.ndimage import maximum_filter, minimum_filter
-
-    return minimum_filter(labels, 2 * trim + 1) == maximum_filter(labels, 2 * trim + 1)
+    interior = np.ones(labels.shape, bool)
+    for _ in ("down", "across"):  # a pixel stays if its neighbours along the axis are like it, and have stayed so far
+        stayed = interior.copy()
+        for step in range(1, trim + 1):
+            alike = labels[step:] == labels[:-step]
+            interior[step:] &= alike & stayed[:-step]
+            interior[:-step] &= alike & stayed[step:]
+        labels = labels.T
+        interior = interior.T
+    return interior
 
 
 def _claims_of_shapes(shapes: dict[int, Shape], indices: np.ndarray, grid: Grid, tile: Window, trim: int) -> _Claims:

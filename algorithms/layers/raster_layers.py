@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
+from pathlib import Path
 
 from qgis.core import QgsPalettedRasterRenderer, QgsRasterLayer
 
+from ...core.credentials import without_credentials
 from ...core.errors import CovermapError
 from ...rasters.image import Ranges
-from ...rasters.sources import PaletteEntry, RasterSource
+from ...rasters.maps.style_files import PaletteEntry
+from ...rasters.sources import RasterSource
+from ...rasters.uris import decode_uri
+from .styling import has_stale_legend
 from .vector_layers import wkt_of
 
 
-def raster_source(layer: QgsRasterLayer) -> RasterSource:
-    """The layer as QGIS shows it, with its own CRS, nodata settings and class names."""
+def raster_source(layer: QgsRasterLayer, is_styled: bool = True) -> RasterSource:
+    """The layer as QGIS shows it, with its own CRS, nodata settings and class names.
+
+    A layer that Processing opened from a path has no style that anyone chose: `is_styled` is then false.
+    """
     if layer.providerType() != "gdal":
         raise CovermapError(
             f"'{layer.name()}' is a web or other non-file layer ({layer.providerType()}), which gives pictures rather "
@@ -39,7 +48,18 @@ def raster_source(layer: QgsRasterLayer) -> RasterSource:
                 ranges.append((low, high))
             nodata[number] = tuple(dict.fromkeys(ranges))
     crs = None if layer.crs() == provider.crs() or not layer.crs().isValid() else wkt_of(layer.crs())
+    source = replace(RasterSource.from_uri(layer.source()), title=layer_name(layer), crs=crs, nodata=nodata)
     renderer = layer.renderer()
-    classes = renderer.classes() if isinstance(renderer, QgsPalettedRasterRenderer) else []
-    palette = tuple(PaletteEntry(entry.value, entry.label, entry.color.name()) for entry in classes)
-    return RasterSource(layer.source(), layer.name(), crs, nodata, palette)
+    if not is_styled or not isinstance(renderer, QgsPalettedRasterRenderer) or has_stale_legend(layer):
+        return source
+    palette = tuple(PaletteEntry(entry.value, entry.label, entry.color.name()) for entry in renderer.classes())
+    return replace(source, palette=palette, palette_band=renderer.usesBands()[0])
+
+
+def layer_name(layer: QgsRasterLayer | None) -> str:
+    """A layer's name. One that QGIS cut from the source may hold a credential, and gives way to the file's."""
+    if layer is None:
+        return ""
+    source = layer.source()
+    is_cut = layer.name() in source and (layer.name() == source or layer.name() not in without_credentials(source))
+    return Path(without_credentials(decode_uri(source).path)).stem if is_cut else without_credentials(layer.name())

@@ -19,15 +19,20 @@ from qgis.core import (
     QgsFeatureSource,
     QgsFields,
     QgsGeometry,
+    QgsMapLayer,
     QgsProcessingFeatureSource,
     QgsProviderRegistry,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 
+from ...core.credentials import without_credentials
 from ...core.errors import CovermapError
 from ...core.monitor import Monitor
+from ...rasters.maps.style_files import read_field_legends
+from ...rasters.vectors.feature_files import stored_legends
 from ...rasters.vectors.features import Feature, Features, Fields, Reprojection, require_few_enough
+from .styling import style_of
 
 FIELD_TYPES: dict[type, str] = {  # as the address of a memory layer spells them
     str: "string(0)",
@@ -54,8 +59,12 @@ def features_of(
     )
     crs = source.sourceCrs()
     path = file_of(layer) if layer is not None else ""
+    table = table_of(layer) if layer is not None else ""
+    legends = stored_legends(path, table) if table and Path(path).exists() else {}  # Processing loads no style
+    if layer is not None:
+        legends |= read_field_legends(style_of(layer), layer.name())
     return Features(
-        source.sourceName(),
+        without_credentials(source.sourceName()),
         {field.name(): known.get(field.type(), str) for field in source.fields()},
         _Rows(list(monitor.each(found))),
         _ogr_type(int(source.wkbType())),
@@ -63,6 +72,8 @@ def features_of(
         path,
         csv_file=path if _is_whole_csv(source, layer) and Path(path).is_file() else "",
         reprojection=partial(_reprojection, source.sourceName(), crs, context),
+        table=table,
+        legends=legends,
     )
 
 
@@ -148,14 +159,18 @@ def wkb_of(geometry: QgsGeometry) -> bytes:
     return b"" if geometry.isEmpty() else bytes(geometry.asWkb())
 
 
-def file_of(layer: QgsVectorLayer) -> str:
+def file_of(layer: QgsMapLayer) -> str:
     """The file that a layer is in; '' for a layer of another kind."""
     return QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path") or ""
 
 
-def table_of(layer: QgsVectorLayer) -> tuple[Path, str]:
-    """The file that a layer is in, and its name there without case; '' for a layer of another kind."""
-    name = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("layerName")
-    if not name and (held := layer.dataProvider().subLayers()):  # a file's name alone means its first layer
-        name = held[0].split(layer.dataProvider().sublayerSeparator())[1]
-    return Path(file_of(layer)).resolve(), (name or "").casefold()
+def table_of(layer: QgsVectorLayer) -> str:
+    """A layer's name in its file; '' for a layer of another kind."""
+    if layer.providerType() != "ogr" or not layer.isValid():
+        return ""
+    parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
+    if name := plain(parts.get("layerName")):
+        return str(name)
+    held = [entry.split(layer.dataProvider().sublayerSeparator()) for entry in layer.dataProvider().subLayers()]
+    number = str(plain(parts.get("layerId")) or 0)  # a file's name alone means its first layer
+    return next((name for index, name, *_ in held if index == number), held[0][1] if held else "")

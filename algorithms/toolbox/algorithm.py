@@ -15,8 +15,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
+from ...core.credentials import without_credentials
 from ...core.errors import CovermapError
 from ...workflows.definitions import Definition
+from ...workflows.definitions.parameters import Kind
 from .parameters import qgis_parameter
 
 PLUGIN_FOLDER = Path(__file__).parents[2]
@@ -55,6 +57,11 @@ class Algorithm(QgsProcessingAlgorithm):
     def shortHelpString(self) -> str:
         return "\n".join(escape(paragraph, quote=False) for paragraph in self.definition.help)
 
+    def helpUrl(self) -> str:
+        from .manual import manual_url
+
+        return manual_url(self.definition.page).toString()
+
     def createInstance(self) -> Algorithm:
         return Algorithm(self.definition)
 
@@ -68,7 +75,19 @@ class Algorithm(QgsProcessingAlgorithm):
         from ...rasters.gdal_calls import SMALL_CACHE
 
         with SMALL_CACHE:  # the check opens the layers
-            return super().checkParameterValues(parameters, context)
+            is_valid, message = super().checkParameterValues(parameters, context)
+            if is_valid and self.outputDefinition("REPORT"):
+                self._name_report(parameters, context)
+        return is_valid, without_credentials(message)
+
+    def _name_report(self, parameters: dict[str, Any], context: QgsProcessingContext) -> None:
+        """The Results Viewer lists a report by its description. The check is the dialog's last call before a run."""
+        from ..layers.raster_layers import layer_name
+
+        name = ""
+        if self.definition.parameters[0].kind is Kind.RASTER:
+            name = layer_name(self.parameterAsRasterLayer(parameters, "INPUT", context))
+        self.outputDefinition("REPORT").setDescription(f"{self.displayName()}: {name}" if name else self.displayName())
 
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
@@ -85,8 +104,8 @@ class Algorithm(QgsProcessingAlgorithm):
         try:
             return self._execution.run(context, feedback or QgsProcessingFeedback())
         except CovermapError as error:
-            raise QgsProcessingException(str(error)) from None
+            raise QgsProcessingException(without_credentials(str(error))) from None
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-        self._execution.style_outputs(context)
+        self._execution.show_outputs(context)
         return {}

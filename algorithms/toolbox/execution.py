@@ -12,30 +12,39 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     QgsApplication,
+    QgsDataSourceUri,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
+    QgsProject,
     QgsRasterLayer,
 )
 
+from ...core.credentials import without_credentials
 from ...core.errors import CovermapError
 from ...core.monitor import Monitor
 from ...rasters.blocks.dask_engine import on_dask
 from ...rasters.blocks.engine import Engine
 from ...rasters.gdal_calls import SMALL_CACHE
+from ...rasters.sources import RasterSource
+from ...rasters.vectors.feature_files import split_source
 from ...rasters.vectors.features import Features
 from ...workflows.definitions.parameters import Kind, Parameter
-from ...workflows.running.job import run
+from ...workflows.running.job import Job, run
+from ...workflows.running.privacy import discreet
+from ..layers.loaded_outputs import refuse_if_being_edited, reload_layers
 from ..layers.raster_layers import raster_source
-from ..layers.sinks import copy_to_sink, geopackage_table
-from ..layers.styling import Style, apply_style, show_legend, style_on_loading
-from ..layers.vector_layers import features_of, plain, table_of
+from ..layers.sinks import as_file, copy_to_sink, require_replaceable_table
+from ..layers.styling import Style, apply_style, style_on_loading, style_raster
+from ..layers.vector_layers import features_of, plain
 from . import settings
 
 if TYPE_CHECKING:
     from .algorithm import Algorithm
+
+TEMPORARY = "TEMPORARY_OUTPUT"
 
 
 class Execution:
@@ -46,24 +55,29 @@ class Execution:
         self._parameters = parameters
         self._given: dict[str, Any] = {}
         self._error: CovermapError | None = None
-        self._input_tables: list[tuple[Path, str]] = []
-        self._sinks: dict[str, str] = {}  # the outputs that are not plain files, and where they go
+        self._project = QgsProject.instance()
+        self._input_name = ""
+        self._sinks: dict[str, str] = {}  # the outputs that only QGIS can write, and where they go
+        self._files: list[str] = []  # where the other layers go
         self._styles: dict[str, Style] = {}  # by the output's source
+        self._results: dict[str, Any] = {}
 
     def read_parameters(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> None:
         """Take all that is needed from the layers. An error waits for `run`, as QGIS would drop its message here."""
+        self._project = context.project() or self._project
         try:
             with SMALL_CACHE:
                 for parameter in self._algorithm.definition.parameters:
                     if self._is_given(parameter, context):
-                        self._given[parameter.name] = self._value(parameter, context, _monitor(feedback))
-            for name, destination in self._sinks.items():
-                if geopackage_table(destination) in self._input_tables:
-                    raise CovermapError(
-                        f"The layer for {self._label(name)} is also an input. Choose another name for it."
-                    )
+                        self._given[parameter.name] = self._value(parameter, context, discreet(_monitor(feedback)))
+            for destination in self._files:
+                refuse_if_being_edited(destination, self._project)
+            for destination in self._sinks.values():
+                require_replaceable_table(destination)
         except CovermapError as error:
             self._error = error
+        first = self._given.get(self._algorithm.definition.parameters[0].name)
+        self._input_name = _name_of(first[0] if isinstance(first, list) and first else first)
 
     def run(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
         """Run the workflow, and return its results."""
@@ -73,29 +87,50 @@ class Execution:
         engine = Engine(_monitor(feedback))
         if QgsApplication.maxThreads() > 0:
             engine = replace(engine, workers=min(QgsApplication.maxThreads(), engine.workers))
-        with ExitStack() as stack:
-            if address := settings.scheduler_address():
-                engine = stack.enter_context(on_dask(engine, address))
-            given, self._given = self._given, {}  # so that the features are let go after the run
-            for name in self._sinks:
-                folder = stack.enter_context(TemporaryDirectory(dir=QgsProcessingUtils.tempFolder()))
-                given[name] = str(Path(folder) / "layer.gpkg")
-            job = run(definition.id, given, engine)
+        given, self._given = self._given, {}  # so that the features are let go after the run
+
+        def fill_sinks(job: Job) -> None:
             for name in self._sinks:
                 make_sink = partial(self._algorithm.parameterAsSink, self._parameters, name, context)
                 job.results[name] = copy_to_sink(given[name], job.feature_outputs[name], make_sink, context)
+
+        with ExitStack() as stack:
+            if address := settings.scheduler_address():
+                engine = stack.enter_context(on_dask(engine, address))
+            for name in self._sinks:
+                folder = stack.enter_context(TemporaryDirectory(dir=QgsProcessingUtils.tempFolder()))
+                given[name] = str(Path(folder) / "layer.gpkg")
+            job = run(definition.id, given, engine, deliver=fill_sinks)
         for parameter in definition.parameters:
             output = job.feature_outputs.get(parameter.name)
             if parameter.kind is Kind.RASTER_OUTPUT and parameter.name in job.results:
-                self._styles[job.results[parameter.name]] = show_legend
-            elif output is not None and output.style:
+                self._styles[job.results[parameter.name]] = style_raster
+            elif output is not None and output.style and parameter.name in job.results:
                 self._styles[job.results[parameter.name]] = partial(apply_style, output.style)
+        self._results = job.results
         return job.results
 
-    def style_outputs(self, context: QgsProcessingContext) -> None:
-        """Have each output styled when Processing loads it."""
+    def show_outputs(self, context: QgsProcessingContext) -> None:
+        """Reload the layers whose files were replaced. Have each output named and styled when Processing loads it."""
+        for destination in self._files:
+            reload_layers(destination, self._project)
         for layer, style in self._styles.items():
             style_on_loading(context, layer, style)
+        for parameter in self._algorithm.definition.parameters:
+            destination = self._results.get(parameter.name) if parameter.is_output else None
+            if destination and context.willLoadLayerOnCompletion(destination):
+                details = context.layerToLoadOnCompletionDetails(destination)
+                if details.name in ("", parameter.label):  # a name from the user or a model stays
+                    details.name = self._layer_name(parameter, destination, context)
+                    details.forceName = True
+
+    def _layer_name(self, output: Parameter, destination: str, context: QgsProcessingContext) -> str:
+        """After its file or table, or after the input if the output is temporary."""
+        if output.name not in self._sinks and self._raw(output.name, context) != TEMPORARY:
+            path, table = split_source(destination)
+            return table or Path(path).stem
+        table = QgsDataSourceUri(self._sinks.get(output.name, "").partition(":")[2]).table()
+        return table or named_after(output.label, self._input_name)
 
     def _label(self, name: str) -> str:
         return f"'{self._algorithm.parameterDefinition(name).description()}' ({name})"
@@ -120,13 +155,16 @@ class Execution:
             layer = algorithm.parameterAsRasterLayer(*arguments)
             if layer is None:
                 raise CovermapError(f"Cannot open {raw} as the raster for {self._label(name)}.")
-            return raster_source(layer)
+            return raster_source(layer, _is_styled(layer, [raw], context))
         if kind is Kind.RASTERS:
             layers = algorithm.parameterAsLayerList(*arguments)
             is_short = isinstance(raw, list) and len(layers) < len(raw)
             if is_short or not all(isinstance(layer, QgsRasterLayer) for layer in layers):
                 raise CovermapError(f"Not all of {self._label(name)} can be opened as rasters.")
-            return [raster_source(layer) for layer in layers]
+            return [
+                raster_source(layer, _is_styled(layer, raw if isinstance(raw, list) else [raw], context))
+                for layer in layers
+            ]
         if kind is Kind.FEATURES:
             return self._features(name, context, monitor)
         if kind is Kind.BAND:
@@ -139,9 +177,11 @@ class Execution:
             if parameter.has_formulas and isinstance(raw, str):  # Processing would cut it at every comma
                 return raw
             return [plain(cell) for cell in algorithm.parameterAsMatrix(*arguments)]
-        if kind is Kind.FEATURES_OUTPUT and (raw == "TEMPORARY_OUTPUT" or re.match(r"\w{2,}:", str(raw))):
-            self._sinks[name] = str(raw)
-            return None
+        if kind is Kind.FEATURES_OUTPUT:
+            return self._features_output(parameter, context)
+        if kind is Kind.RASTER_OUTPUT:
+            self._files.append(algorithm.parameterAsOutputLayer(*arguments))
+            return self._files[-1]
         getters = {
             Kind.BANDS: algorithm.parameterAsInts,
             Kind.FIELD: algorithm.parameterAsString,
@@ -151,11 +191,27 @@ class Execution:
             Kind.FLAG: algorithm.parameterAsBoolean,
             Kind.FILE: algorithm.parameterAsFile,
             Kind.FILES: algorithm.parameterAsFileList,
-            Kind.RASTER_OUTPUT: algorithm.parameterAsOutputLayer,
-            Kind.FEATURES_OUTPUT: algorithm.parameterAsOutputLayer,
             Kind.FILE_OUTPUT: algorithm.parameterAsFileOutput,
         }
         return getters[kind](*arguments)
+
+    def _features_output(self, parameter: Parameter, context: QgsProcessingContext) -> str | None:
+        """The destination as the workflow takes it; None if it must go through a sink."""
+        raw = str(self._raw(parameter.name, context))
+        destination = as_file(raw)
+        if destination is None:
+            self._sinks[parameter.name] = raw
+            return None
+        given = self._parameters[parameter.name]
+        if destination == raw and "|" not in raw:
+            destination = self._algorithm.parameterAsOutputLayer(self._parameters, parameter.name, context)
+        elif isinstance(given, QgsProcessingOutputLayerDefinition) and given.destinationProject:
+            details = QgsProcessingContext.LayerDetails(
+                given.destinationName, given.destinationProject, parameter.name, QgsProcessingUtils.LayerHint.Vector
+            )
+            context.addLayerToLoadOnCompletion(destination, details)
+        self._files.append(destination)
+        return destination
 
     def _features(self, name: str, context: QgsProcessingContext, monitor: Monitor) -> Features:
         value = self._parameters[name]
@@ -164,9 +220,24 @@ class Execution:
             raise CovermapError(f"Cannot open {value} as the layer for {self._label(name)}.")
         whole = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
         layer = self._algorithm.parameterAsVectorLayer({name: whole}, name, context)
-        if layer is not None:
-            self._input_tables.append(table_of(layer))
         return features_of(source, layer, context.transformContext(), monitor)
+
+
+def named_after(label: str, input_name: str) -> str:
+    """The name of a temporary output, such as 'Class map (scene)'. Steps in a chain keep the first input's name."""
+    first = re.fullmatch(r".+? \((.+)\)", input_name)
+    return f"{label} ({first[1] if first else input_name})" if input_name else label
+
+
+def _name_of(value: object) -> str:
+    if isinstance(value, (RasterSource, Features)):
+        return value.name
+    return Path(without_credentials(value)).stem if isinstance(value, str) else ""
+
+
+def _is_styled(layer: QgsRasterLayer, given: list[Any], context: QgsProcessingContext) -> bool:
+    """False for a layer that Processing has just opened from a path."""
+    return context.temporaryLayerStore().mapLayer(layer.id()) is None or layer in given or layer.id() in given
 
 
 def _monitor(feedback: QgsProcessingFeedback) -> Monitor:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from qgis.core import (
+    NULL,
     QgsProcessing,
     QgsProcessingParameterBand,
     QgsProcessingParameterBoolean,
@@ -31,6 +34,21 @@ _LAYER_TYPES = {
 }
 
 
+class _Expected:
+    """A parameter that the dialog shows as required, and that scripts and models may still leave out."""
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        return value is None or value in (NULL, "") or super().checkValueIsAcceptable(value, context)  # type: ignore[misc]
+
+
+class _ExpectedFeatures(_Expected, QgsProcessingParameterFeatureSource):
+    pass
+
+
+class _ExpectedField(_Expected, QgsProcessingParameterField):
+    pass
+
+
 def qgis_parameter(parameter: Parameter) -> QgsProcessingParameterDefinition:
     """The parameter as Processing declares it."""
     made = _construct(parameter)
@@ -52,6 +70,12 @@ def _construct(parameter: Parameter) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterMultipleLayers(name, label, held, optional=optional)
     if kind in (Kind.BAND, Kind.BANDS):
         return QgsProcessingParameterBand(name, label, None, parameter.parent, optional, kind is Kind.BANDS)
+    if kind is Kind.FEATURES and parameter.is_expected:
+        return _ExpectedFeatures(name, label, layer_types)
+    if kind is Kind.FIELD and parameter.is_expected:
+        field = _ExpectedField(name, label, default, parameter.parent)
+        field.setGuiDefaultValueOverride("class")  # chosen in the dialog if the layer has it
+        return field
     if kind is Kind.FEATURES:
         return QgsProcessingParameterFeatureSource(name, label, layer_types, optional=optional)
     if kind is Kind.FIELD:

@@ -6,6 +6,7 @@ from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ...workflows.definitions import definitions
+from ..layers import legend_rows
 from . import settings
 from .algorithm import PLUGIN_FOLDER, Algorithm, icon
 
@@ -25,15 +26,21 @@ class Provider(QgsProcessingProvider):
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff", "vrt"]
 
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """QGIS 4 asks this instead."""
+        return [("GTiff", "tif"), ("GTiff", "tiff"), ("VRT", "vrt")]
+
     def defaultRasterFileExtension(self) -> str:
         return "tif"
 
     def load(self) -> bool:
         settings.register(self)
+        legend_rows.watch_project()
         return True
 
     def unload(self) -> None:
         settings.unregister()
+        legend_rows.stop_watching()
 
     def loadAlgorithms(self) -> None:
         for definition in definitions().values():

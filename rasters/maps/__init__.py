@@ -1,6 +1,8 @@
 """Rasters of classes and of objects.
 
 - `class_map`, `legend_files`: reading a class map and its legend.
+- `style_files`: the names and colours in QGIS's styles.
+- `background`: whether 0 in a training raster is a class.
 - `crosstab`: counting one map, or two against each other.
 - `memberships`: soft classifications.
 - `objects`, `outlines`: measuring and outlining the objects of a segmentation.

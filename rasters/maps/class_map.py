@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from osgeo import gdal
 
 from ...core import limits
 from ...core.errors import CovermapError
@@ -16,12 +18,15 @@ from ..blocks.engine import Engine, require_pixels
 from ..gdal_calls import open_raster
 from ..grid import Grid, Window
 from ..image import Image
-from .legend_files import StoredLegend, read_legend
+from .legend_files import RASTER_ENDINGS, StoredLegend, has_namesake, legend_text, read_legend
+from .style_files import Palette, read_palette, style_beside
+
+_CLASS_BAND = re.compile(r"(?i)labels?|class(es|ification)?|map|land[ _]?(cover|use)|lulc")  # as products name it
 
 
 @dataclass(frozen=True, eq=False)
 class ClassMap:
-    """A one-band raster of class codes, with the legend that its file stores.
+    """One band of class codes, with the legend that its file stores.
 
     In another program's map, 0 is a class like any other unless its legend calls it unclassified.
     """
@@ -30,13 +35,24 @@ class ClassMap:
     stored: StoredLegend
 
     @classmethod
-    def open(cls, source: Image | str | Path) -> ClassMap:
-        """Open a class map and read its stored legend. A raster with several bands is refused."""
-        image = source if isinstance(source, Image) else Image.open(source)
-        if len(image.used) > 1:
-            raise CovermapError(f"{image.name} has {len(image.used)} bands, and a class map has one. Choose the map.")
-        stored = read_legend(open_raster(image.path))
+    def open(cls, source: Image | str | Path, number: int = 0, palette: Palette | None = None) -> ClassMap:
+        """Open a class map and read its legend, from the file and then from the style beside it.
+
+        `number` is the band, if there are several; unset, it is the one that is plainly a class map. `palette` is the
+        style of a loaded layer, which has the last word.
+        """
+        image = source if isinstance(source, Image) else Image.open(source, fill=False)
+        dataset = open_raster(image.path, image.open_options)
+        is_shared = legend_text(dataset) and has_namesake(Path(image.path), RASTER_ENDINGS)
+        palettes = [None if is_shared else read_palette(style_beside(image.path), image.name), palette]
+        styles = [style for style in palettes if style and style.entries]
+        if number or len(image.used) > 1:
+            image = image.select([number or (styles[-1].band if styles else _class_band(image, dataset))])
         band = image.used[0]
+        stored = read_legend(dataset, band.number)
+        for style in styles:
+            if style.band == band.number:
+                stored = stored.restyled(style)
         if stored.nodata is not None and (stored.nodata, stored.nodata) not in band.nodata:
             # Another tool has declared a different nodata value or none, and left ours in the pixels.
             bands = (replace(band, nodata=(*band.nodata, (stored.nodata, stored.nodata))),)
@@ -117,6 +133,21 @@ class ClassMap:
         table[held] = range(len(held))
         table[self.nodata] = legend.nodata_index
         return ClassCounts(self, legend, table, np.bincount(table, counts, legend.index_count).astype(np.int64))
+
+
+def _class_band(image: Image, dataset: gdal.Dataset) -> int:
+    """The number of the only band that has class names or colours, or else the only one that is named as classes."""
+    is_ours = bool(legend_text(dataset))  # then it holds memberships
+    legends = {} if is_ours else {band.number: read_legend(dataset, band.number) for band in image.used}
+    found = [number for number, stored in legends.items() if stored.names or stored.colours]
+    found = found or [band.number for band in image.used if _CLASS_BAND.fullmatch(band.name) and not is_ours]
+    if len(found) != 1:
+        raise CovermapError(
+            f"{image.name} has {len(image.used)} bands, and a class map has one. Choose the map. If one of these bands "
+            "holds the classes, give the layer a paletted style on that band, or choose it as 'Band that holds the "
+            "classes' (MAP_BAND) where the algorithm has that."
+        )
+    return found[0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from xml.etree import ElementTree  # nosec B405
 
@@ -16,11 +18,37 @@ from osgeo import gdal
 
 from ...core.colours import to_hex, to_rgb
 from ...core.errors import CovermapError
-from ...core.legend import MAX_CODE, CoverClass, Legend, as_code, name_key
+from ...core.legend import MAX_CODE, CoverClass, Legend, as_code, as_number, name_key
+from ..gdal_calls import checked, decoded
+from .style_files import Palette
 
 _KEY = "COVERMAP_LEGEND"
+LEGEND_PROPERTY = "covermap/legend"  # of a QGIS layer: the stored legend that its style was made from
+RASTER_ENDINGS = (
+    ".tif",
+    ".tiff",
+    ".vrt",
+    ".gtif",
+    ".jp2",
+    ".img",
+    ".bil",
+    ".bsq",
+    ".dat",
+    ".nc",
+    ".hdf",
+    ".ecw",
+    ".asc",
+)
 FORMAT_VERSION = 1
 _NAME_COLUMNS = ("class_name", "classname", "class_names", "name", "class", "label", "label3", "land_cover", "category")
+_USAGES = {  # GDAL's marks on an attribute table's columns, and the titles that they stand for
+    "value": gdal.GFU_MinMax,
+    "class_name": gdal.GFU_Name,
+    "red": gdal.GFU_Red,
+    "green": gdal.GFU_Green,
+    "blue": gdal.GFU_Blue,
+}
+_Rows = dict[int, dict[str, str]]  # of an attribute table: by code, the cells by their titles in lower case
 
 
 @dataclass(frozen=True)
@@ -32,6 +60,41 @@ class StoredLegend:
     unclassified: int | None
     is_ours: bool = False
     nodata: int | None = None  # of a map of ours, as it was written
+
+    def restyled(self, palette: Palette) -> StoredLegend:
+        """The legend with the names and colours of a paletted style, which come before the file's."""
+        names = dict(self.names)
+        colours = dict(self.colours)
+        unclassified = self.unclassified
+        for entry in palette.entries:
+            code = as_code(entry.value)
+            label = entry.label.strip()
+            if code is None or code == self.unclassified:
+                continue
+            if entry.colour:
+                colours[code] = entry.colour
+            if name_key(label) == "unclassified" and unclassified is None and not self.is_ours:
+                unclassified = code
+            elif label and not _spells(label, code) and (code in names or not self.is_ours):
+                names[code] = label
+        return replace(self, names=names, colours=colours, unclassified=unclassified)
+
+
+def _spells(label: str, code: int) -> bool:
+    """Whether a label is only the code, perhaps as QGIS writes it for a locale: 1,200 or 1 200 or 12,000 for 12.000."""
+    digits = re.sub(r"[\s,.'\N{RIGHT SINGLE QUOTATION MARK}]", "", label)
+    return as_number(label) == code or (digits != label and re.fullmatch(f"{code}0*", digits) is not None)
+
+
+def has_namesake(path: Path, endings: Iterable[str]) -> bool:
+    """Whether another file has the same stem and one of these endings, and so shares the style file."""
+    others = (other for ending in endings for other in (ending, ending.upper()) if ending != path.suffix.lower())
+    return any(path.with_suffix(ending).is_file() for ending in others)
+
+
+def legend_text(dataset: gdal.Dataset) -> str:
+    """Covermap's own legend as the file stores it; '' if it has none."""
+    return dataset.GetMetadataItem(_KEY) or ""
 
 
 def legend_metadata(legend: Legend) -> dict[str, str]:
@@ -64,7 +127,9 @@ def write_style(dataset: gdal.Dataset, path: Path, legend: Legend, unclassified:
             table.SetValueAsString(row, column, str(value))
     band.SetDefaultRAT(table)
 
-    style = ElementTree.Element("qgis", version="3.22.0", styleCategories="Symbology")
+    style = ElementTree.Element("qgis", version="3.22.0", styleCategories="Symbology|CustomProperties")
+    properties = ElementTree.SubElement(ElementTree.SubElement(style, "customproperties"), "Option", type="Map")
+    ElementTree.SubElement(properties, "Option", type="QString", name=LEGEND_PROPERTY, value=legend_text(dataset))
     pipe = ElementTree.SubElement(style, "pipe")
     renderer = ElementTree.SubElement(pipe, "rasterrenderer", type="paletted", band="1", opacity="1", alphaBand="-1")
     palette = ElementTree.SubElement(renderer, "colorPalette")
@@ -76,9 +141,9 @@ def write_style(dataset: gdal.Dataset, path: Path, legend: Legend, unclassified:
     ElementTree.ElementTree(style).write(path.with_suffix(".qml"), encoding="utf-8")
 
 
-def read_legend(dataset: gdal.Dataset) -> StoredLegend:
-    """Read Covermap's own legend, or else another program's category names, attribute table and colour table."""
-    ours = dataset.GetMetadataItem(_KEY)
+def read_legend(dataset: gdal.Dataset, number: int = 1) -> StoredLegend:
+    """Read Covermap's own legend, or else a band's category names, attribute table and colour table."""
+    ours = legend_text(dataset)
     if ours:
         try:
             stored = json.loads(ours)
@@ -88,37 +153,71 @@ def read_legend(dataset: gdal.Dataset) -> StoredLegend:
             return StoredLegend(names, colours, int(stored["unclassified"]), True, legend.nodata)
         except (LookupError, TypeError, ValueError) as error:
             raise CovermapError(f"The legend in {dataset.GetDescription()} is damaged ({error}).") from error
-    band = dataset.GetRasterBand(1)
-    names = {**dict(enumerate(band.GetRasterCategoryNames() or ())), **_attribute_names(band.GetDefaultRAT())}
+    band = dataset.GetRasterBand(number)
+    rows = _attribute_rows(band.GetDefaultRAT())
+    if not rows and dataset.RasterCount == 1:
+        rows = _arcgis_rows(f"{dataset.GetDescription()}.vat.dbf")
+    names = {**dict(enumerate(map(decoded, band.GetRasterCategoryNames() or ()))), **_names(rows)}
     names = {code: name.strip() for code, name in names.items() if name.strip() and code <= MAX_CODE}
     table = band.GetRasterColorTable()
     colours = {code: to_hex(table.GetColorEntry(code)[:3]) for code in range(table.GetCount())} if table else {}
     unclassified = next((code for code, name in names.items() if name_key(name) == "unclassified"), None)
-    return StoredLegend(names, colours, unclassified)
+    return StoredLegend(names, {**colours, **_colours(rows)}, unclassified)
 
 
-def _attribute_names(table: gdal.RasterAttributeTable | None) -> dict[int, str]:
+def _attribute_rows(table: gdal.RasterAttributeTable | None) -> _Rows:
     if table is None:
         return {}
-    titles = [table.GetNameOfCol(column).lower() for column in range(table.GetColumnCount())]
+    columns = {decoded(table.GetNameOfCol(column)).lower(): column for column in range(table.GetColumnCount())}
+    columns |= {
+        title: table.GetColOfUsage(usage) for title, usage in _USAGES.items() if table.GetColOfUsage(usage) >= 0
+    }
+    return _by_code(
+        {title: decoded(table.GetValueAsString(row, column)) for title, column in columns.items()}
+        for row in range(min(table.GetRowCount(), MAX_CODE + 1))
+    )
 
-    def column_for(usage: int, likely: tuple[str, ...]) -> int:
-        marked = table.GetColOfUsage(usage)
-        return marked if marked >= 0 else next((titles.index(title) for title in likely if title in titles), -1)
 
-    name = column_for(gdal.GFU_Name, _NAME_COLUMNS)
-    value = column_for(gdal.GFU_MinMax, ("value",))
-    rows = range(table.GetRowCount() if name >= 0 else 0)
-    codes = (as_code(table.GetValueAsString(row, value)) if value >= 0 else row for row in rows)
-    return {code: table.GetValueAsString(row, name) for row, code in zip(rows, codes) if code is not None}
+def _arcgis_rows(path: str) -> _Rows:
+    """ArcGIS keeps the attribute table in a dBase file, which only the newest versions of GDAL read for us."""
+    if gdal.VSIStatL(path) is None:
+        return {}
+    with checked(f"Cannot read the class names in {path}."):
+        source = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        return _by_code(
+            {title.lower(): "" if value is None else decoded(str(value)) for title, value in row.items().items()}
+            for row in islice(source.GetLayer(), MAX_CODE + 1)
+        )
+
+
+def _by_code(rows: Iterable[dict[str, str]]) -> _Rows:
+    """With no column of values, a row's position is its code."""
+    coded = ((as_code(row.get("value", position)), row) for position, row in enumerate(rows))
+    return {code: row for code, row in coded if code is not None}
+
+
+def _names(rows: _Rows) -> dict[int, str]:
+    """From the column that is titled as names usually are, or else from the only column of words."""
+    first = next(iter(rows.values()), {})
+    worded = [title for title in first if any(row[title] and as_number(row[title]) is None for row in rows.values())]
+    titled = [title for title in _NAME_COLUMNS if title in worded]
+    title = titled[0] if titled else worded[0] if len(worded) == 1 else ""
+    return {code: row[title] for code, row in rows.items()} if title else {}
+
+
+def _colours(rows: _Rows) -> dict[int, str]:
+    """From columns of red, green and blue, which ArcGIS writes from 0 to 1 and others from 0 to 255."""
+    found = {code: [as_number(row.get(title)) for title in ("red", "green", "blue")] for code, row in rows.items()}
+    channels = {code: [value or 0 for value in rgb] for code, rgb in found.items() if None not in rgb}
+    scale = 255 if max(map(max, channels.values()), default=0) <= 1 else 1
+    return {code: to_hex(scale * value for value in rgb) for code, rgb in channels.items()}
 
 
 def styled_rows(dataset: gdal.Dataset) -> list[CoverClass]:
-    """The rows that `write_style` gave a class map; none for any other raster."""
+    """The rows of the legend of one of Covermap's class maps; none for any other raster."""
     band = dataset.GetRasterBand(1)
-    table = band.GetDefaultRAT() if dataset.GetMetadataItem(_KEY) else None
-    if table is None:
+    if not legend_text(dataset) or band.GetRasterColorTable() is None:  # memberships have a legend too
         return []
-    colours = band.GetRasterColorTable()
-    names = _attribute_names(table)
-    return [CoverClass(code, name, to_hex(colours.GetColorEntry(code)[:3])) for code, name in names.items()]
+    stored = read_legend(dataset)
+    shown = _attribute_rows(band.GetDefaultRAT())
+    return Legend.from_names(stored.names, stored.colours).rows(not shown or stored.unclassified in shown)

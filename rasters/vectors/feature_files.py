@@ -5,18 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Callable
 
 import numpy as np
 from osgeo import gdal, ogr
 
+from ...core.credentials import without_credentials
 from ...core.errors import CovermapError, listed
+from ...core.labels import label_key
 from ...core.monitor import Monitor
-from ..gdal_calls import checked
+from ..gdal_calls import checked, decoded
 from ..grid import spatial_reference
+from ..maps.style_files import FieldLegend, read_field_legends, style_beside
+from ..uris import decode_uri
 from .features import NO_GEOMETRY, POINT, Feature, Features, Fields, require_few_enough
 
 STYLES_TABLE = "layer_styles"  # where QGIS keeps styles in a GeoPackage
+_STYLE_DESCRIPTION = "Made by Covermap"
 _FIELD_TYPES: dict[type, tuple[int, int]] = {
     str: (ogr.OFTString, ogr.OFSTNone),
     int: (ogr.OFTInteger, ogr.OFSTNone),
@@ -29,17 +35,33 @@ _FIELD_TYPES: dict[type, tuple[int, int]] = {
 _LAYER_OPTIONS = {"ESRI Shapefile": ["ENCODING=UTF-8"], "GPKG": ["GEOMETRY_NAME=geom"]}
 
 
+def split_source(source: str) -> tuple[str, str]:
+    """The file and the layer, or '', of a source as QGIS writes it: 'file.gpkg|layername=areas'."""
+    path, *settings = source.split("|")
+    return path, next((each.partition("=")[2] for each in settings if each.startswith("layername=")), "")
+
+
 def read_features(source: str, monitor: Monitor) -> Features:
-    """A file's only layer, or the one that is named as QGIS names it: 'file.gpkg|layername=areas'."""
-    path, _, layer_name = source.partition("|layername=")
+    """A file's only layer, or the one that is named as QGIS names it: 'file.gpkg|layername=areas'.
+
+    The source may also have QGIS's '|layerid=', '|option:' and, last, '|subset='.
+    """
+    source, _, subset = source.partition("|subset=")
+    path, layer_name = split_source(source)
+    uri = decode_uri(source)
+    if unknown := set(uri.settings) - {"layername", "layerid"}:
+        raise CovermapError(f"Cannot follow '{listed(unknown)}' in the source of {path}. Save that part as a layer.")
     with checked(f"Cannot read the features of {path}."):
-        dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR, open_options=list(uri.open_options))
+        if not layer_name and uri.settings.get("layerid") in map(str, range(dataset.GetLayerCount())):
+            layer_name = dataset.GetLayer(int(uri.settings["layerid"])).GetName()
         names = [dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount())]
         names = [name for name in names if name != STYLES_TABLE]
         if layer_name not in names and (layer_name or len(names) != 1):
             raise CovermapError(f"Name one of the layers of {path}, as in '{path}|layername=...': {listed(names)}.")
         layer = dataset.GetLayerByName(layer_name or names[0])
-        name = layer_name or Path(path).stem
+        layer.SetAttributeFilter(subset or None)
+        name = layer_name or Path(without_credentials(path)).stem
         require_few_enough(layer.GetFeatureCount(), name)
         columns = {field.GetName(): _python_type(field) for field in layer.schema}
         has_key = bool(layer.GetFIDColumn()) and layer.GetFIDColumn() not in columns  # QGIS shows it as a field
@@ -53,8 +75,44 @@ def read_features(source: str, monitor: Monitor) -> Features:
             layer.GetGeomType() or _first_geometry_type(rows),
             crs.ExportToWkt(["FORMAT=WKT2"]) if has_crs else "",
             path,
-            csv_file=path if dataset.GetDriver().ShortName == "CSV" else "",
+            csv_file=path if dataset.GetDriver().ShortName == "CSV" and not subset else "",
+            table=layer.GetName(),
+            legends=_stored_legends(dataset, layer),
         )
+
+
+def stored_legends(path: str, table: str) -> dict[str, FieldLegend]:
+    """By field, the names and colours that are stored with a layer of a file; none if GDAL cannot open it."""
+    try:
+        with checked(""):
+            dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+            layer = dataset.GetLayerByName(table)
+    except CovermapError:
+        return {}
+    return {} if layer is None else _stored_legends(dataset, layer)
+
+
+def _stored_legends(dataset: gdal.Dataset, layer: ogr.Layer) -> dict[str, FieldLegend]:
+    """From the layer's default style, in the file or beside it, and from its fields' coded domains."""
+    styles = [
+        row["styleQML"]
+        for row in _style_rows(dataset)
+        if row["f_table_name"] == layer.GetName() and row["useAsDefault"] and row["styleQML"]
+    ]
+    legends = read_field_legends(styles[-1] if styles else style_beside(dataset.GetDescription()), layer.GetName())
+    for field in layer.schema:
+        domain = dataset.GetFieldDomain(field.GetDomainName()) if field.GetDomainName() else None
+        if domain is not None and domain.GetDomainType() == ogr.OFDT_CODED:
+            names = legends.setdefault(field.GetName(), FieldLegend()).names
+            for code, name in domain.GetEnumeration().items():
+                if name:
+                    names.setdefault(label_key(code), name)
+    return legends
+
+
+def _style_rows(dataset: gdal.Dataset) -> list[ogr.Feature]:
+    layers = map(dataset.GetLayer, range(dataset.GetLayerCount()))
+    return [row for layer in layers if layer.GetName() == STYLES_TABLE for row in layer]
 
 
 def _python_type(field: ogr.FieldDefn) -> type:
@@ -66,6 +124,7 @@ def _plain_feature(feature: ogr.Feature, fields: int, has_key: bool) -> Feature:
     geometry = feature.GetGeometryRef()
     wkb = b"" if geometry is None or geometry.IsEmpty() else bytes(geometry.ExportToIsoWkb())
     values = [feature.GetField(index) for index in range(fields)]
+    values = [decoded(value) if isinstance(value, (str, bytes)) else value for value in values]
     return Feature(feature.GetFID(), wkb, [feature.GetFID(), *values] if has_key else values)
 
 
@@ -81,7 +140,23 @@ def vector_driver(path: Path) -> gdal.Driver:
         writes_vectors = driver.GetMetadataItem("DCAP_VECTOR") and driver.GetMetadataItem("DCAP_CREATE")
         if writes_vectors and path.suffix[1:].lower() in (driver.GetMetadataItem("DMD_EXTENSIONS") or "").split():
             return driver
-    raise CovermapError(f"Cannot write {path.name} in that format. End its name with .gpkg, or a table's with .csv.")
+    raise _unsuitable_format(path)
+
+
+def require_writable_format(path: Path, is_table: bool) -> None:
+    """Refuse a format that cannot hold such a layer. An unusual one is tried, in a folder beside `path`."""
+    if vector_driver(path).ShortName in ("GPKG", "CSV", "ESRI Shapefile", "GeoJSON"):
+        return
+    row = (b"" if is_table else bytes(ogr.CreateGeometryFromWkt("POINT (0 0)").ExportToWkb()), [1])
+    try:
+        with TemporaryDirectory(dir=path.parent) as folder:
+            write_features(Path(folder, path.name), {"code": int}, [row], NO_GEOMETRY if is_table else POINT, "")
+    except CovermapError as error:
+        raise _unsuitable_format(path) from error
+
+
+def _unsuitable_format(path: Path) -> CovermapError:
+    return CovermapError(f"Cannot write {path.name} in that format. End its name with .gpkg, or a table's with .csv.")
 
 
 def write_features(
@@ -107,26 +182,28 @@ def write_features(
         )
         has_style = style and layer.GetGeomType() != NO_GEOMETRY
         if has_style and driver.ShortName == "GPKG":
-            _store_style(dataset, path.stem, style)
+            store_style(dataset, path.stem, style)
         elif has_style:
             path.with_suffix(".qml").write_text(style, encoding="utf-8")
         del layer, dataset  # which closes the file
         if not path.is_file():  # the driver wrote it under another name
-            raise CovermapError(
-                f"Cannot write {path.name} in that format. End its name with .gpkg, or a table's with .csv."
-            )
+            raise _unsuitable_format(path)
         # Some formats do not report a failure on closing.
         written = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR) if count else None
         if written is not None and written.GetLayer(0).GetFeatureCount() < count:
             raise CovermapError(trouble)
 
 
-def _fill(layer: ogr.Layer, columns: Fields, rows: Iterable[tuple[bytes, Sequence[Any]]]) -> int:
-    """Give a new layer its fields and its features, and return their number."""
+def _add_fields(layer: ogr.Layer, columns: Fields) -> None:
     for name, kind in columns.items():
         field = ogr.FieldDefn(name, _FIELD_TYPES[kind][0])
         field.SetSubType(_FIELD_TYPES[kind][1])
         layer.CreateField(field)
+
+
+def _fill(layer: ogr.Layer, columns: Fields, rows: Iterable[tuple[bytes, Sequence[Any]]]) -> int:
+    """Give a new layer its fields and its features, and return their number."""
+    _add_fields(layer, columns)
     setters = [_setter(kind) for kind in columns.values()]
     definition = layer.GetLayerDefn()
     count = 0
@@ -153,8 +230,8 @@ def _setter(kind: type) -> Callable[[ogr.Feature, int, Any], None]:
     return lambda feature, index, value: feature.SetFieldString(index, str(value))
 
 
-def _store_style(dataset: gdal.Dataset, layer_name: str, style: str) -> None:
-    """Make it the layer's default style, in the table that QGIS reads."""
+def store_style(dataset: gdal.Dataset, layer_name: str, style: str) -> None:
+    """Make it the default style of a GeoPackage's layer, in the table that QGIS reads, in place of our earlier one."""
     record = {
         "f_table_catalog": "",
         "f_table_schema": "",
@@ -164,28 +241,22 @@ def _store_style(dataset: gdal.Dataset, layer_name: str, style: str) -> None:
         "styleQML": style,
         "styleSLD": "",
         "useAsDefault": True,
-        "description": "",
+        "description": _STYLE_DESCRIPTION,
         "owner": "",
-        "ui": None,
     }
-    columns = {**dict.fromkeys(record, str), "useAsDefault": bool, "update_time": datetime}
-    table = dataset.CreateLayer(STYLES_TABLE, None, NO_GEOMETRY, ["FID=id"])
-    _fill(table, columns, [(b"", list(record.values()))])
+    table = dataset.GetLayerByName(STYLES_TABLE)
+    if table is None:
+        table = dataset.CreateLayer(STYLES_TABLE, None, NO_GEOMETRY, ["FID=id"])
+        _add_fields(table, {**dict.fromkeys(record, str), "useAsDefault": bool, "ui": str, "update_time": datetime})
+    for row in _style_rows(dataset):
+        if row["f_table_name"] == layer_name and row["description"] == _STYLE_DESCRIPTION:
+            table.DeleteFeature(row.GetFID())
+    row = ogr.Feature(table.GetLayerDefn())
+    for name, value in record.items():
+        row[name] = value
+    table.CreateFeature(row)
 
 
 def as_spreadsheet_text(value: object) -> object:
     """A spreadsheet would run text that starts like a formula. An apostrophe keeps it text."""
     return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
-
-
-def geopackage_contents(path: Path) -> list[str]:
-    """The names of its layers, tables and rasters; none if it cannot be read."""
-    try:
-        with checked(""):
-            source = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
-            rows = source.ExecuteSQL("SELECT table_name FROM gpkg_contents")
-            names = [row.GetField(0) for row in rows]
-            source.ReleaseResultSet(rows)
-    except CovermapError:
-        return []
-    return names

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Callable, NamedTuple
 
 from osgeo import ogr, osr
@@ -13,6 +13,8 @@ from ...core.errors import CovermapError, listed
 from ...core.monitor import Monitor
 from ..gdal_calls import checked
 from ..grid import Grid, spatial_reference
+from ..maps.style_files import FieldLegend
+from .longitudes import Longitudes
 
 POINT = ogr.wkbPoint
 MULTIPOLYGON = ogr.wkbMultiPolygon
@@ -59,6 +61,8 @@ class Features:
     path: str = ""  # the file that it is in, if any
     csv_file: str = ""  # the same, if the rows are the whole of a CSV file
     reprojection: Callable[[str, str], Reprojection] = gdal_reprojection  # QGIS gives its project's own
+    table: str = ""  # its name in the file, if any
+    legends: Mapping[str, FieldLegend] = field(default_factory=dict)  # by field: its style's names and colours
 
     @property
     def is_points(self) -> bool:
@@ -80,16 +84,23 @@ class Features:
         return index
 
     def placed(self, grid: Grid, monitor: Monitor) -> Iterator[Feature]:
-        """The features with their geometries in the grid's CRS."""
+        """The features with their geometries in the grid's CRS, and on its side of 180 degrees."""
         if bool(self.crs) != bool(grid.crs):
             lacking = "The raster" if self.crs else f"'{self.name}'"
             monitor.warn(f"{lacking} has no CRS, so the features' and the raster's coordinates are taken to agree.")
-        if grid.same_crs(replace(grid, crs=self.crs)):
+        reproject = None if grid.same_crs(replace(grid, crs=self.crs)) else self.reprojection(self.crs, grid.crs)
+        longitudes = Longitudes.from_grid(grid)
+        if reproject is None and longitudes is None:
             yield from monitor.each(self.rows)
             return
-        reproject = self.reprojection(self.crs, grid.crs)
+        was_projected = reproject is not None and bool(spatial_reference(self.crs).IsProjected())
         for feature in monitor.each(self.rows):
-            yield feature._replace(wkb=reproject(feature.wkb)) if feature.wkb else feature
+            wkb = reproject(feature.wkb) if reproject and feature.wkb else feature.wkb
+            yield feature._replace(wkb=longitudes.onto_grid(wkb, was_projected) if longitudes and wkb else wkb)
+
+    def legend_of(self, name: str) -> FieldLegend:
+        """The names and colours that the layer's value map and categories give to the values of a field."""
+        return self.legends.get(list(self.columns)[self.column(name)], FieldLegend())
 
 
 def require_few_enough(count: int, name: str) -> None:

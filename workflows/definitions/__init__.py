@@ -18,7 +18,13 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from .parameters import Kind, Parameter, file_output
+from .parameters import Kind, Parameter, band, file_output
+
+_MAP_BAND = band(
+    "MAP_BAND",
+    "Band that holds the classes",
+    "For a raster with several bands. Unset: the one with a paletted style, class names or a name such as 'label'.",
+)._replace(advanced=True)
 
 
 class Group(Enum):
@@ -65,6 +71,9 @@ def definitions() -> dict[str, Definition]:
 def _load(group: Group, name: str) -> Definition:
     module = importlib.import_module(f"{__name__}.{group.id}.{name}")
     declared = list(module.parameters())
+    if declared[0].is_class_map:
+        first_output = next(index for index, parameter in enumerate(declared) if parameter.is_output)
+        declared.insert(first_output, _MAP_BAND)
     if any(parameter.name == "REPORT" for parameter in declared):
         text = "A ZIP file with a CSV file for each table of the report."
         declared.append(file_output("TABLES", "Tables as CSV", text, "ZIP files (*.zip)", optional=True, create=False))

@@ -67,6 +67,8 @@ class Parameter(NamedTuple):
     parent: str = ""  # the layer that a band or field belongs to
     file_filter: str = ""
     create: bool = True  # whether the dialog makes an optional output unless told not to
+    is_class_map: bool = False  # such an INPUT brings the parameter MAP_BAND with it
+    is_expected: bool = False  # the dialog does not call it optional, though there is a way to do without it
 
     @property
     def is_output(self) -> bool:
@@ -82,6 +84,16 @@ def advanced(*parameters: Parameter) -> tuple[Parameter, ...]:
 def raster(name: str, label: str, text: str, optional: bool = False) -> Parameter:
     """A raster layer."""
     return Parameter(Kind.RASTER, name, label, text, optional=optional)
+
+
+def class_map(label: str, text: str) -> Parameter:
+    """INPUT, as a class map. The algorithm also gets MAP_BAND, for a map that is one band of several."""
+    return Parameter(Kind.RASTER, "INPUT", label, text, is_class_map=True)
+
+
+def expected(parameter: Parameter) -> Parameter:
+    """An optional layer or field that nearly every run needs, so that the dialog shows it as required."""
+    return parameter._replace(is_expected=True)
 
 
 def rasters(name: str, label: str, text: str, optional: bool = False) -> Parameter:

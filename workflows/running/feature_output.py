@@ -3,27 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import CovermapError, listed
+from ...core.errors import CovermapError
 from ...core.monitor import Monitor
-from ...rasters.vectors.feature_files import STYLES_TABLE, geopackage_contents, vector_driver, write_features
+from ...rasters.outputs import earlier_layers, geopackages
+from ...rasters.outputs.staging import Staging
+from ...rasters.vectors.feature_files import require_writable_format, split_source, write_features
 from ...rasters.vectors.features import NO_GEOMETRY, Fields
 
 
 class FeatureOutput:
-    """Writing does nothing if the output was not asked for."""
+    """The destination is a file, or a table of a GeoPackage as in 'work.gpkg|layername=sample'.
 
-    def __init__(self, final: Path | None, staged: Path | None, monitor: Monitor) -> None:
-        self._staged = staged
+    A destination that cannot be written, or that holds someone's work, is refused at once. With no destination,
+    writing does nothing.
+    """
+
+    def __init__(self, destination: str, is_table: bool, staging: Staging, monitor: Monitor) -> None:
+        self._staging = staging
         self._monitor = monitor
-        self.wanted = staged is not None
+        self.wanted = bool(destination)
         self.columns: Fields = {}  # of what was written
         self.style = ""
-        if final is not None:
-            vector_driver(final)
-            _refuse_losing_layers(final)
+        if not self.wanted:
+            return
+        path, self._table = split_source(destination)
+        self._final = Path(path)
+        if self._table and not geopackages.is_geopackage(self._final):
+            raise CovermapError(f"Only a GeoPackage can take the layer '{self._table}'. Name the file {path} alone.")
+        self.staged = staging.stage(path, self._table)
+        require_writable_format(self.staged, is_table)
+        staging.require(partial(earlier_layers.require_replaceable, self._final, self._table))
+        if geopackages.is_geopackage(self._final):
+            staging.require(partial(geopackages.require_unlocked, self._final))
 
     def write(
         self,
@@ -34,21 +49,16 @@ class FeatureOutput:
         style: str = "",
     ) -> None:
         """Write a layer. Each row is a geometry as WKB, and its attributes. `style` is QML."""
-        if self._staged is not None:
-            write_features(self._staged, columns, self._monitor.each(rows), geometry_type, crs, style)
-            self.columns = columns
-            self.style = style
+        if not self.wanted:
+            return
+        write_features(self.staged, columns, self._monitor.each(rows), geometry_type, crs, style)
+        self.columns = columns
+        self.style = style
+        if self._table:
+            self._staging.add_step(partial(geopackages.table_replaced, self._final, self._table, self.staged, style))
+        else:
+            earlier_layers.record_checksum(self.staged)
 
     def write_table(self, columns: Fields, rows: Iterable[Sequence[Any]]) -> None:
         """Write a table, which has no geometries."""
         self.write(columns, ((b"", row) for row in rows), NO_GEOMETRY, "")
-
-
-def _refuse_losing_layers(path: Path) -> None:
-    """Writing to a file's name replaces the whole file, and a GeoPackage may hold much else."""
-    names = geopackage_contents(path) if path.is_file() and path.suffix.lower() == ".gpkg" else []
-    if others := [name for name in names if name not in (path.stem, STYLES_TABLE)]:
-        raise CovermapError(
-            f"Replacing {path.name} would lose its layers {listed(others)}. Choose another file, or add a layer "
-            "to this one with 'Save to GeoPackage'."
-        )

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Callable
 
+from ...core.credentials import without_credentials
 from ...core.dependencies import scipy_missing
 from ...core.errors import CovermapError
 from ...core.signatures import Signatures
@@ -15,34 +17,54 @@ from ...rasters.blocks.engine import Engine
 from ...rasters.grid import Grid
 from ...rasters.image import Image
 from ...rasters.maps.class_map import ClassMap
+from ...rasters.outputs.earlier_files import is_foreign_image
+from ...rasters.outputs.staging import Staging
 from ...rasters.sources import RasterSource
-from ...rasters.staging import Staging
 from ...rasters.vectors.feature_files import read_features
 from ...rasters.vectors.features import Features
 from ...rasters.vectors.shapes import Area, Shape
 from ..definitions import Definition, definitions
+from ..definitions.parameters import Geometry, Kind, Parameter
 from .feature_output import FeatureOutput
+from .privacy import discreet, refuse_storing_credentials
 from .provenance import Provenance
 from .reporting import Reporter
 from .selection import select_pixels
 from .values import Values
 
+VRT_ALGORITHMS = ("stack", "importscene")  # those that can write a VRT instead of a GeoTIFF
 
-def run(name: str, given: Mapping[str, Any], engine: Engine, spell: Callable[[str], str] = str) -> Job:
+
+def run(
+    name: str,
+    given: Mapping[str, Any],
+    engine: Engine,
+    spell: Callable[[str], str] = str,
+    deliver: Callable[[Job], None] | None = None,
+) -> Job:
     """Run the algorithm with this id, and return the finished job. Its outputs appear all at once, at the end.
 
     `given` holds plain values by parameter name: paths or ready-made sources, numbers, enums and lists of rows.
+    `deliver` is called with the outputs in place, to copy some elsewhere. If it fails, they are taken back.
     """
     definition = definitions()[name]
-    module = importlib.import_module(f"..{definition.group.id}.{name}", __package__)
+    engine = replace(engine, monitor=discreet(engine.monitor))
     try:
-        with Staging() as staging:
+        module = importlib.import_module(f"..{definition.group.id}.{name}", __package__)
+        with Staging(engine.monitor) as staging:
             job = Job(definition, given, engine, staging, spell)
             getattr(module, name)(job)
             for step in job.last_steps:
                 step()
             job.provenance.stamp(job)
+            refuse_storing_credentials(staging.written())
             engine.monitor.progress(1)
+            if deliver:
+                staging.add_step(lambda: nullcontext(deliver(job)))
+    except CovermapError as error:
+        if (message := without_credentials(str(error))) != str(error):
+            raise CovermapError(message) from None
+        raise
     except OSError as error:
         raise CovermapError(f"Cannot write the outputs: {error.strerror or error}.") from error
     except ImportError as error:
@@ -53,7 +75,7 @@ def run(name: str, given: Mapping[str, Any], engine: Engine, spell: Callable[[st
 
 
 class Job(Values):
-    """What a workflow works with. Ask for the outputs first, so that a bad one is refused before the work."""
+    """What a workflow works with. Every destination is checked as the job is made, before any work."""
 
     def __init__(
         self,
@@ -74,6 +96,35 @@ class Job(Values):
         self.staged: dict[str, Path] = {}  # where each output is being written
         self.class_maps: dict[str, ClassMap] = {}  # the inputs that were opened as class maps
         self.last_steps: list[Callable[[], None]] = []  # called after the workflow, before the outputs are published
+        self._claimed: dict[str, Path] = {}  # where each file that was asked for may be written
+        for parameter in definition.parameters:
+            if parameter.kind is Kind.RASTER and self.has(parameter.name):
+                staging.protect([self.raster(parameter.name).path])
+            elif parameter.is_output:
+                self._claim(parameter)
+
+    def _claim(self, output: Parameter) -> None:
+        destination = self.text(output.name)
+        if output.kind is Kind.FEATURES_OUTPUT:
+            is_table = Geometry.TABLE in output.geometries
+            self.feature_outputs[output.name] = FeatureOutput(destination, is_table, self.staging, self.monitor)
+        elif destination:
+            if output.kind is Kind.RASTER_OUTPUT:
+                self._require_raster_format(Path(destination))
+            self._claimed[output.name] = self.staging.stage(destination)
+            if is_foreign_image(Path(destination)):
+                if self.definition.parameters[0].kind is Kind.RASTER:
+                    self.open_image(self.raster("INPUT"))  # which says so if the input reads that file
+                raise CovermapError(
+                    f"{destination} is an image that Covermap did not make. Choose another name for the output, or "
+                    "delete it first."
+                )
+
+    def _require_raster_format(self, path: Path) -> None:
+        may_be_vrt = self.definition.id in VRT_ALGORITHMS
+        if path.suffix.lower() not in (".tif", ".tiff") and not (may_be_vrt and path.suffix.lower() == ".vrt"):
+            endings = ".tif or .vrt" if may_be_vrt else ".tif"
+            raise CovermapError(f"{path.name} would be a GeoTIFF, so end its name with {endings}.")
 
     def record_warnings(self) -> list[str]:
         """A list that gathers every later warning, for a report."""
@@ -126,7 +177,10 @@ class Job(Values):
 
     def class_map(self, name: str = "INPUT") -> ClassMap:
         """The class map that a parameter names."""
-        self.class_maps[name] = self.open_class_map(self.raster(name))
+        source = self.raster(name)
+        if name == "INPUT" and self.defines("MAP_BAND") and self.has("MAP_BAND"):
+            source = replace(source, band=self.integer("MAP_BAND"))
+        self.class_maps[name] = self.open_class_map(source)
         return self.class_maps[name]
 
     def image(self) -> Image:
@@ -142,7 +196,7 @@ class Job(Values):
         """A vector layer or a table."""
         if not isinstance(self._values[name], Features):
             self._values[name] = read_features(self._values[name], self.monitor)
-        self.staging.protect([self._values[name].path])
+        self.staging.protect([self._values[name].path], self._values[name].table)
         return self._values[name]
 
     def area(self, name: str, grid: Grid) -> Area:
@@ -160,7 +214,7 @@ class Job(Values):
     def file_output(self, name: str) -> Path:
         """Where to write a required file. It takes its real name when the run is over."""
         self.results[name] = self._values[name]
-        self.staged[name] = self.staging.stage(self._values[name])
+        self.staged[name] = self._claimed[name]
         self.provenance.outputs.append(self.staged[name])
         return self.staged[name]
 
@@ -170,8 +224,9 @@ class Job(Values):
 
     def feature_output(self, name: str) -> FeatureOutput:
         """A vector layer or table to write."""
-        final = Path(self._values[name]) if self.has(name) else None
-        self.feature_outputs[name] = FeatureOutput(final, self.optional_file_output(name), self.monitor)
+        if self.has(name):
+            self.results[name] = self._values[name]
+            self.staged[name] = self.feature_outputs[name].staged
         return self.feature_outputs[name]
 
     def reporter(self) -> Reporter:
@@ -180,4 +235,4 @@ class Job(Values):
 
 
 def _as_source(value: str | RasterSource) -> RasterSource:
-    return value if isinstance(value, RasterSource) else RasterSource(value)
+    return value if isinstance(value, RasterSource) else RasterSource.from_uri(value)

@@ -189,7 +189,8 @@ def test_one_class_only(image):
 
 def test_missing_pieces(image):
     assert "NULL" in why(image, stripe_fields([None] * 3))
-    assert "one of: class" in refusal("supervised", INPUT=image, TRAINING=stripe_fields())
+    two_fields = memory_layer([(box(10, 5, 10, 10), 1, "a")], "class:integer,kind:string")
+    assert "one of: class, kind" in refusal("supervised", INPUT=image, TRAINING=two_fields)
     assert "no field 'kind'" in refusal("supervised", INPUT=image, TRAINING=stripe_fields(), CLASS_FIELD="kind")
     assert "TRAINING_RASTER" in refusal("supervised", INPUT=image)
     assert "the limit is 1,000" in why(image, memory_layer([(FIELDS[0][0], code) for code in range(1001)]))

@@ -9,24 +9,29 @@ from .maps import seed
 def training_parameters() -> tuple[p.Parameter, ...]:
     """The parameters that `read_training` follows."""
     return (
-        p.features(
-            "TRAINING",
-            "Training polygons or points",
-            "Examples of each class, in any CRS. A pixel counts if its centre is in a polygon, or it holds a point.",
-            [p.POLYGONS, p.POINTS],
+        p.expected(
+            p.features(
+                "TRAINING",
+                "Training polygons or points",
+                "Examples of each class, in any CRS. A pixel counts if a polygon has its centre, or it holds a point.",
+                [p.POLYGONS, p.POINTS],
+            )
         ),
-        p.field(
-            "CLASS_FIELD",
-            "Class field",
-            "Whole numbers from 0 to 65533 are kept as class codes. Other labels are numbered from 1 and become names.",
-            "TRAINING",
+        p.expected(
+            p.field(
+                "CLASS_FIELD",
+                "Class field",
+                "Whole numbers from 0 to 65533 are kept as class codes. Other labels are numbered from 1 and become "
+                "names. Unset: the only field that could hold classes.",
+                "TRAINING",
+            )
         ),
         p.field("NAME_FIELD", "Name field", "Names for the legend, where the class field holds codes.", "TRAINING"),
         *p.advanced(
             p.raster(
                 "TRAINING_RASTER",
                 "Training raster, instead of features",
-                "Class codes on any grid. Unlabelled cells are nodata, or 0 if the raster has no nodata cells.",
+                "Class codes on any grid. Unlabelled cells are nodata, or 0 where the labels lie among zeros.",
                 optional=True,
             ),
             p.integer(

@@ -1,0 +1,82 @@
+"""Geometries on a grid in degrees, where -170 and 190 are the same meridian."""
+
+from __future__ import annotations
+
+import math
+import struct
+
+import numpy as np
+from osgeo import ogr
+
+from ..grid import Grid, spatial_reference
+
+_POINT_HEADER = struct.pack("<BI", 1, ogr.wkbPoint)
+
+
+class Longitudes:
+    """Moves geometries by whole turns of the globe, to the longitudes that a grid uses."""
+
+    def __init__(self, west: float, east: float, turn: float = 360) -> None:
+        self._west = west
+        self._east = east
+        self._turn = turn
+
+    @classmethod
+    def from_grid(cls, grid: Grid) -> Longitudes | None:
+        """None unless the grid's CRS is geographic."""
+        crs = spatial_reference(grid.crs) if grid.crs else None
+        if crs is None or not crs.IsGeographic():
+            return None
+        west, _, east, _ = grid.bounds
+        return cls(west, east, round(2 * math.pi / crs.GetAngularUnits(), 6))
+
+    def onto_grid(self, wkb: bytes, was_projected: bool) -> bytes:
+        """The geometry where it meets the grid. A polygon that meets it at both ends is given twice.
+
+        A polygon that came from a projected CRS may have been torn at 180 degrees, and is mended first.
+        """
+        if wkb.startswith(_POINT_HEADER) and self._west <= struct.unpack_from("<d", wkb, 5)[0] < self._east:
+            return wkb
+        geometry = ogr.CreateGeometryFromWkb(wkb)
+        west, east, _, _ = geometry.GetEnvelope()
+        is_torn = was_projected and east - west > self._turn / 2
+        if not is_torn and self._shifts(west, east) in ([], [0]):
+            return wkb
+        geometry = geometry.GetLinearGeometry()
+        is_collection = ogr.GT_IsSubClassOf(geometry.GetGeometryType(), ogr.wkbGeometryCollection)
+        moved = ogr.Geometry(
+            {0: ogr.wkbMultiPoint, 2: ogr.wkbMultiPolygon}.get(geometry.GetDimension(), ogr.wkbGeometryCollection)
+        )
+        for part in geometry if is_collection else [geometry]:
+            if is_torn:
+                self._mend(part)
+            shifts = self._shifts(*part.GetEnvelope()[:2]) or [0]
+            for shift in shifts if part.GetDimension() else shifts[:1]:
+                moved.AddGeometry(_shifted(part.Clone(), shift))
+        single = moved.GetGeometryRef(0) if moved.GetGeometryCount() == 1 else moved
+        return bytes(single.ExportToIsoWkb())
+
+    def _shifts(self, west: float, east: float) -> list[float]:
+        """Those with which a span of longitudes meets the grid."""
+        shifts = (0, self._turn, -self._turn)
+        return [shift for shift in shifts if west + shift < self._east and east + shift >= self._west]
+
+    def _mend(self, polygon: ogr.Geometry) -> None:
+        """Make each edge go the short way round."""
+        rings = [ring for ring in polygon if ring.GetPointCount()]
+        for ring in rings:
+            points = np.array(ring.GetPoints())
+            steps = np.diff(points[:, 0], prepend=rings[0].GetX(0))
+            turns = np.cumsum(np.round(steps / self._turn))
+            if turns[0] == turns[-1]:  # otherwise the ring goes round a pole
+                for index, (x, y) in enumerate(zip(points[:, 0] - turns * self._turn, points[:, 1])):
+                    ring.SetPoint_2D(index, float(x), float(y))
+
+
+def _shifted(geometry: ogr.Geometry, shift: float) -> ogr.Geometry:
+    """Moves it in place."""
+    for part in geometry:
+        _shifted(part, shift)
+    for index in range(0 if geometry.GetGeometryCount() else geometry.GetPointCount()):
+        geometry.SetPoint_2D(index, geometry.GetX(index) + shift, geometry.GetY(index))
+    return geometry
