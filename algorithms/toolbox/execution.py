@@ -145,7 +145,7 @@ class Execution:
         value = self._raw(parameter.name, context)
         if value in ("", []):  # an empty text or list overrules a default
             return parameter.kind in (Kind.TEXT, Kind.FIELD, Kind.CHOICES)
-        return value is not None
+        return value is not None and not (parameter.kind is Kind.CHOICE and value == -1)  # 'Not selected'
 
     def _value(self, parameter: Parameter, context: QgsProcessingContext, monitor: Monitor) -> Any:
         algorithm, name, kind = self._algorithm, parameter.name, parameter.kind

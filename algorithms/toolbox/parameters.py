@@ -85,13 +85,13 @@ def _construct(parameter: Parameter) -> QgsProcessingParameterDefinition:
         held = types.Double if kind is Kind.NUMBER else types.Integer
         return QgsProcessingParameterNumber(name, label, held, default, optional, parameter.minimum, parameter.maximum)
     if kind is Kind.FLAG:
-        return QgsProcessingParameterBoolean(name, label, default)
+        return QgsProcessingParameterBoolean(name, label, default, optional)
     if kind is Kind.TEXT:
         return QgsProcessingParameterString(name, label, default, optional=optional)
     if kind in (Kind.CHOICE, Kind.CHOICES):
         titles = [option.value for option in parameter.options]
         if kind is Kind.CHOICE:
-            return QgsProcessingParameterEnum(name, label, titles, defaultValue=parameter.options.index(default))
+            return QgsProcessingParameterEnum(name, label, titles, False, parameter.options.index(default), optional)
         ticked = [parameter.options.index(option) for option in default] if default else None
         return QgsProcessingParameterEnum(name, label, titles, True, ticked, optional)
     if kind is Kind.TABLE:

@@ -3,7 +3,6 @@
 - `features`: a layer's features as plain values.
 - `feature_files`: reading and writing them with GDAL.
 - `styles`: QGIS styles for the layers that Covermap writes.
-- `longitudes`: geometries past 180 degrees.
 - `shapes`: the pixels under geometries.
 - `outline`: keeps that quick for polygons with very many vertices.
 """

@@ -1,4 +1,8 @@
-"""The kinds of parameter, and short ways to declare them. Each takes a name, a label and its help text."""
+"""The kinds of parameter, and short ways to declare them. Each takes a name, a label and its help text.
+
+A parameter that is added to a released algorithm must be `optional`, even if it has a default. Otherwise QGIS 3.22
+calls the models that users have saved invalid.
+"""
 
 from __future__ import annotations
 
@@ -124,24 +128,33 @@ def number(
     minimum: float = 0,
     maximum: float = 1e300,
     decimals: int | None = None,
+    optional: bool = False,
 ) -> Parameter:
     """A number. It is optional if it has no default."""
     if decimals is None and 10 <= maximum <= 180:  # a percentage, an angle or the like
         decimals = 2
-    optional = default is None
+    optional = optional or default is None
     return Parameter(Kind.NUMBER, name, label, text, default, optional, False, minimum, maximum, decimals)
 
 
 def integer(
-    name: str, label: str, text: str, default: int | None = None, minimum: int = 0, maximum: int = 2**31 - 1
+    name: str,
+    label: str,
+    text: str,
+    default: int | None = None,
+    minimum: int = 0,
+    maximum: int = 2**31 - 1,
+    optional: bool = False,
 ) -> Parameter:
     """A whole number. It is optional if it has no default."""
-    return Parameter(Kind.INTEGER, name, label, text, default, default is None, minimum=minimum, maximum=maximum)
+    return Parameter(
+        Kind.INTEGER, name, label, text, default, optional or default is None, minimum=minimum, maximum=maximum
+    )
 
 
-def flag(name: str, label: str, text: str, default: bool = False) -> Parameter:
+def flag(name: str, label: str, text: str, default: bool = False, optional: bool = False) -> Parameter:
     """A tick box."""
-    return Parameter(Kind.FLAG, name, label, text, default)
+    return Parameter(Kind.FLAG, name, label, text, default, optional)
 
 
 def string(name: str, label: str, text: str, default: str | None = None) -> Parameter:
@@ -149,10 +162,10 @@ def string(name: str, label: str, text: str, default: str | None = None) -> Para
     return Parameter(Kind.TEXT, name, label, text, default, optional=default is None)
 
 
-def choice(name: str, label: str, text: str, options: Iterable[Enum]) -> Parameter:
+def choice(name: str, label: str, text: str, options: Iterable[Enum], optional: bool = False) -> Parameter:
     """One member of an enum, whose values are the texts shown. The first is the default."""
     members = tuple(options)
-    return Parameter(Kind.CHOICE, name, label, text, members[0], options=members)
+    return Parameter(Kind.CHOICE, name, label, text, members[0], optional, options=members)
 
 
 def choices(name: str, label: str, text: str, options: Iterable[Enum], default: Iterable[Enum] = ()) -> Parameter:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Callable
 
+from ...core.cancellation import stopping_when
 from ...core.credentials import without_credentials
 from ...core.dependencies import scipy_missing
 from ...core.errors import CovermapError
@@ -51,7 +52,7 @@ def run(
     engine = replace(engine, monitor=discreet(engine.monitor))
     try:
         module = importlib.import_module(f"..{definition.group.id}.{name}", __package__)
-        with Staging(engine.monitor) as staging:
+        with stopping_when(engine.monitor.is_cancelled), Staging(engine.monitor) as staging:
             job = Job(definition, given, engine, staging, spell)
             getattr(module, name)(job)
             for step in job.last_steps:
