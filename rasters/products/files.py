@@ -2,16 +2,64 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 import posixpath
 import re
+from pathlib import Path
 
 from osgeo import gdal
 
 from ...core.errors import CovermapError
+from ...core.monitor import Monitor
 from ..gdal_calls import checked
 
 MAX_METADATA_BYTES = 1 << 24  # the largest real metadata file, a Sentinel-2 tile's, has about 0.7 MB
+MAX_FILES = 10_000  # a Sentinel-2 product has about 150
+MAX_FILE_BYTES = 1 << 31  # a band file has at most about 0.25 GB
+_ARCHIVES = {".zip": "/vsizip/", ".tar": "/vsitar/", ".tar.gz": "/vsitar/", ".tgz": "/vsitar/"}
+_COPY_BYTES = 1 << 22
+
+
+def archive_root(path: str) -> str | None:
+    """The folder that GDAL shows an archive as; None if the name is not an archive's."""
+    return next((prefix + path for ending, prefix in _ARCHIVES.items() if path.lower().endswith(ending)), None)
+
+
+def all_under(folder: str) -> list[str]:
+    """The paths of the files in a folder and in its subfolders, without hidden ones."""
+    paths: list[str] = []
+    waiting = [folder]
+    entries = 0
+    while waiting:
+        for path in matching(waiting.pop(), r"(?!\.|__MACOSX).+"):
+            status = gdal.VSIStatL(path)
+            (waiting if status and status.IsDirectory() else paths).append(path)
+            entries += 1
+            if entries > MAX_FILES:
+                raise CovermapError(f"{folder} holds over {MAX_FILES:,} files. Choose one product's folder or archive.")
+    return sorted(paths)
+
+
+def unpacked(path: str, folder: Path, monitor: Monitor) -> str:
+    """The path of a copy in `folder` if the file is in a compressed archive, where seeking is slow; else `path`."""
+    if not re.match(r"/vsizip/|/vsitar/.*gz/", path, re.IGNORECASE):
+        return path
+    copy = folder / posixpath.basename(path)
+    trouble = f"Cannot unpack {copy.name}: the archive is damaged or cut short. Download it again."
+    with checked(trouble), copy.open("wb") as file:
+        size = gdal.VSIStatL(path).size
+        if size > MAX_FILE_BYTES:
+            raise CovermapError(f"{copy.name} is over {MAX_FILE_BYTES >> 30} GB, so it is not a band of a product.")
+        handle = gdal.VSIFOpenL(path, "rb")
+        try:
+            for start in monitor.each(range(0, size, _COPY_BYTES)):
+                file.write(gdal.VSIFReadL(1, min(_COPY_BYTES, size - start), handle) or b"")
+        finally:
+            gdal.VSIFCloseL(handle)
+    if copy.stat().st_size != size:
+        raise CovermapError(trouble)
+    return str(copy)
 
 
 def matching(folder: str, pattern: str) -> list[str]:
@@ -52,3 +100,13 @@ def as_number(value: object, name: str, path: str, positive: bool = False) -> fl
     if not math.isfinite(number) or (positive and number <= 0):
         raise damaged(path, f"{name} is '{str(value)[:40]}', not a {'positive ' if positive else ''}number")
     return number
+
+
+def as_date(value: object, name: str, path: str) -> datetime.date:
+    """The day of the metadata entry `name` of the file `path`, which is an ISO date or time."""
+    if value is None:
+        raise damaged(path, f"{name} is missing")
+    try:
+        return datetime.date.fromisoformat(str(value)[:10])
+    except ValueError:
+        raise damaged(path, f"{name} is '{str(value)[:40]}', not a date") from None

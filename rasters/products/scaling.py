@@ -52,7 +52,7 @@ def _landsat(folder: str, name: str) -> Scaling | Unsettled | None:
             f"{product[0]} is a Landsat Level-1 product, whose scale and offset differ from scene to scene. "
             "Put its MTL file beside the band files."
         )
-    return landsat.Metadata(metadata).top_of_atmosphere(band[1])
+    return landsat.Metadata(metadata).scaling(f"B{band[1]}")
 
 
 def _sentinel_2(folder: str, name: str) -> Scaling | Unsettled | None:

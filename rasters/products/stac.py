@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import json
 import posixpath
+import re
 from typing import Any
 
+from osgeo import osr
+
 from ...core.errors import CovermapError
-from .files import as_number, damaged, matching, read_text
-from .safe import FIRST_BASELINE_WITH_OFFSET
-from .scene import Scaling
+from ..gdal_calls import checked
+from ..grid import Grid
+from .files import as_date, as_number, damaged, matching, read_text
+from .safe import BANDS, FIRST_BASELINE_WITH_OFFSET, LEVEL_2_BANDS
+from .scene import DeliveredBand, QualityLayer, Scaling, Scene
 
 _SCALE = 1e-4
 _OFFSET = -0.1
+_ASSET_KEYS = {"watervapour": "nir09", "swir1": "swir16", "swir2": "swir22"}  # where they differ from the roles
 
 
 class Item:
@@ -26,7 +32,7 @@ class Item:
             raise damaged(path, f"it is not complete JSON ({error})") from None
         self.content = _mapping(content)
         self.properties = _mapping(self.content.get("properties"))
-        self.assets = [_mapping(asset) for asset in _mapping(self.content.get("assets")).values()]
+        self.assets = {key: _mapping(asset) for key, asset in _mapping(self.content.get("assets")).items()}
 
     @property
     def is_sentinel_2(self) -> bool:
@@ -35,8 +41,31 @@ class Item:
 
     def asset(self, file_name: str) -> dict[str, Any]:
         """The asset that links to a file of this name, or an empty one."""
-        named = (a for a in self.assets if posixpath.basename(str(a.get("href"))).lower() == file_name.lower())
-        return next(named, {})
+        return next((asset for asset in self.assets.values() if _file_name(asset).lower() == file_name.lower()), {})
+
+    def find_file(self, band: str, role: str) -> str | None:
+        """The path of a band's file beside the item: the one that its asset links to, or else one named B04.tif."""
+        key = _ASSET_KEYS.get(role, role)
+        linked = [_file_name(self.assets[each]) for each in (key, band, f"{key}-jp2") if each in self.assets]
+        names = [*linked, f"{band}.tif", f"{key}.tif"]
+        folder = posixpath.dirname(self.path)
+        return next((path for name in names for path in matching(folder, re.escape(name))), None)
+
+    def extent(self) -> Grid | None:
+        """The grid of the whole tile, if the item gives it."""
+        asset = next((asset for asset in self.assets.values() if {"proj:shape", "proj:transform"} <= set(asset)), None)
+        code = self.properties.get("proj:epsg") or str(self.properties.get("proj:code")).removeprefix("EPSG:")
+        if asset is None or not str(code).isdecimal():
+            return None
+        try:
+            rows, columns = map(int, asset["proj:shape"])
+            width, _, west, _, height, north = map(float, asset["proj:transform"][:6])
+        except (TypeError, ValueError, KeyError, OverflowError):
+            raise damaged(self.path, "proj:shape or proj:transform is not a list of numbers") from None
+        reference = osr.SpatialReference()
+        with checked(str(damaged(self.path, f"EPSG:{code} is not a known CRS"))):
+            reference.ImportFromEPSG(int(code))
+            return Grid(rows, columns, (west, width, 0, north, 0, height), reference.ExportToWkt())
 
     def scaling(self, file_name: str) -> Scaling:
         """The scaling of a band file."""
@@ -66,6 +95,31 @@ def find_items(folder: str) -> list[Item]:
             if posixpath.basename(path).upper().startswith(("S2", "ITEM")):
                 raise
     return [item for item in items if item.is_sentinel_2]
+
+
+def read_scene(path: str) -> Scene:
+    """The scene whose item is at `path`."""
+    item = Item(path)
+    is_surface = "1C" not in str(item.properties.get("s2:product_type"))
+    bands = LEVEL_2_BANDS if is_surface else BANDS
+    paths = {band: item.find_file(band.name, band.kind.role) for band in bands}
+    return Scene(
+        name=str(item.content.get("id") or posixpath.basename(path)),
+        date=as_date(item.properties.get("datetime"), "datetime", path),
+        is_surface=is_surface,
+        sensor_bands=bands,
+        delivered={
+            band: DeliveredBand(file, item.scaling(posixpath.basename(file))) for band, file in paths.items() if file
+        },
+        quality=QualityLayer.SCL,
+        quality_path=item.find_file("SCL", "scl"),
+        comes_whole=False,
+        extent=item.extent(),
+    )
+
+
+def _file_name(asset: dict[str, Any]) -> str:
+    return posixpath.basename(str(asset.get("href")).partition("?")[0].replace("\\", "/"))
 
 
 def _mapping(value: object) -> dict[str, Any]:

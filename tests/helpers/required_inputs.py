@@ -1,6 +1,7 @@
 """The fewest inputs that each algorithm runs with, for the tests that walk them all."""
 
 import numpy as np
+from product_support import landsat
 
 from covermap import api
 from support import box, point, stripes, write_layer, write_raster
@@ -21,7 +22,12 @@ def required_inputs(folder):
     ]
     segments = api.segment(image["INPUT"], output=folder / "segments.tif")["OUTPUT"]
     other = write_raster(folder / "other.tif", truth[:, ::-1].astype(np.uint8))
+    product = next(landsat(folder).glob("*_MTL.txt"))
+    dates = write_raster(folder / "dates.tif", values, 1500, names=[f"2023-0{n}-01" for n in "1234"])
     return {
+        "importscene": {"INPUT": str(product)},
+        "composite": {"INPUTS": [image["INPUT"], image["INPUT"]]},
+        "fillgaps": {"INPUT": dates},
         **dict.fromkeys(["indices", "pca", "texture", "kmeans", "isodata", "fuzzycmeans", "segment"], image),
         **dict.fromkeys(["signatures", "evaluate", "supervised", "neuralnetwork", "machinelearning"], trained),
         **dict.fromkeys(["automatic", "suggest"], trained),

@@ -3,20 +3,12 @@
 import math
 import shutil
 
-import headless
 import pytest
+from product_support import real
 
 from covermap.rasters.products.scaling import Unsettled, reflectance_scaling
 
-PRODUCTS = headless.SHARED / "data" / "products"
 SAFE = "S2A_MSIL2A_20230601T100031_N{}_R122_T33SWV_20230601T150000.SAFE/GRANULE/L2A/IMG_DATA/R10m/"
-
-
-def real(pattern):
-    found = next(PRODUCTS.glob(pattern), None)
-    if found is None:
-        pytest.skip("the real products are not in ../shared/data")
-    return found
 
 
 @pytest.mark.parametrize(
@@ -62,10 +54,8 @@ def test_real_metadata(pattern, expected):
 
 
 def test_level_1_is_corrected_for_the_sun(tmp_path):
-    lines = real("LT05*/*_MTL.txt").read_text().splitlines()
-    level_1 = [line for line in lines if "2.75e-05" not in line and "= -0.2" not in line]
     product = "LT05_L1TP_090084_19980308_20200909_02_T1"
-    (tmp_path / f"{product}_MTL.txt").write_text("\n".join(level_1))
+    (tmp_path / f"{product}_MTL.txt").write_text(real("LT05*/*_MTL.txt").read_text())
     sine = math.sin(math.radians(41.58326399))
     assert reflectance_scaling(str(tmp_path / f"{product}_B3.TIF")) == pytest.approx(
         (2.1695e-3 / sine, -0.004601 / sine)

@@ -1,0 +1,134 @@
+"""Writing a scene as masked reflectance: a GeoTIFF, or a VRT that refers to the product."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from xml.etree import ElementTree  # nosec B405
+
+import numpy as np
+
+from ..blocks.engine import Engine
+from ..grid import Grid, Window
+from ..vectors.shapes import Area
+from ..writer import Target, Writer
+from .band_files import BandFile
+from .clouds import Coverage, write_mask
+from .scene import Scaling, Scene, SensorBand
+
+FILL = 0  # in every product, though the JPEG 2000 files do not declare it
+
+
+@dataclass(frozen=True)
+class SceneImage:
+    """The chosen bands of a scene, on the grid that they are to have."""
+
+    scene: Scene
+    files: dict[SensorBand, BandFile]
+    grid: Grid
+    mask_clouds: bool
+    area: Area | None = None  # placed on `grid`
+
+    @classmethod
+    def open(cls, scene: Scene, bands: Sequence[SensorBand], mask_clouds: bool) -> SceneImage:
+        """On the grid of the band with the smallest pixels."""
+        files = {band: BandFile.open(scene.delivered[band].path, scene.extent) for band in bands}
+        grid = min((file.grid for file in files.values()), key=lambda grid: grid.transform[1])
+        for file in files.values():
+            file.require_cover(grid)
+        return cls(scene, files, grid, mask_clouds)
+
+    def write(self, output: Path, engine: Engine, home: Path) -> Coverage:
+        """Write a GeoTIFF, or a VRT with its mask beside it. `home` is the folder that the output will end up in."""
+        engine = replace(engine, executor=None)  # a cluster's workers could not see the scratch folder
+        with TemporaryDirectory(dir=output.parent) as folder:
+            scratch = Path(folder)
+            is_vrt = output.suffix.lower() == ".vrt"
+            target = None if is_vrt else self._target(output)
+            mask = output.with_name(f"{output.name}.mask.tif") if is_vrt else scratch / "mask.tif"
+            masking = engine if is_vrt else engine.part(0, 0.05)
+            coverage = write_mask(self.scene, self.grid, self.area, self.mask_clouds, mask, scratch, masking)
+            if target is None:
+                output.write_text(self._vrt(BandFile.open(str(mask)), home), encoding="utf-8")
+            else:
+                self._write_geotiff(target, BandFile.open(str(mask)), scratch, engine.part(0.05, 1))
+        return coverage
+
+    def _target(self, output: Path) -> Target:
+        target = Target.measurements(output, [band.kind.role for band in self.files])
+        items = [self.scene.band_metadata(band) for band in self.files]
+        return replace(target, metadata=self.scene.metadata, band_metadata=items)
+
+    def _write_geotiff(self, target: Target, mask: BandFile, scratch: Path, engine: Engine) -> None:
+        """Band by band, since their tiles differ in size: no window of a modest size is whole tiles of them all."""
+        writer = Writer(target, self.grid)
+        try:
+            for index, (band, packed) in enumerate(self.files.items()):
+                file = packed.unpacked(scratch, engine.monitor)
+                windows = file.windows(self.grid)
+                convert = partial(_reflectance, file, self.scene.delivered[band].scaling, mask)
+                step = engine.part(index / len(self.files), (index + 1) / len(self.files))
+                for values, window in zip(step.map(convert, windows), windows):
+                    writer.write(window, values, band=index + 1)
+                if file.path != packed.path:
+                    os.remove(file.path)
+            writer.finish(engine.monitor)
+        finally:
+            writer.abandon()
+
+    def _vrt(self, mask: BandFile, home: Path) -> str:
+        """Each band is its file, scaled, with NaN painted over it wherever the mask is not 0."""
+        grid = self.grid
+        root = ElementTree.Element("VRTDataset", rasterXSize=str(grid.columns), rasterYSize=str(grid.rows))
+        _add(root, "SRS", grid.crs)
+        _add(root, "GeoTransform", ", ".join(map(repr, grid.transform)))
+        _add_metadata(root, self.scene.metadata)
+        for number, (band, file) in enumerate(self.files.items(), 1):
+            element = _add(root, "VRTRasterBand", dataType="Float32", band=number)
+            _add(element, "Description", band.kind.role)
+            _add(element, "NoDataValue", "nan")
+            _add_metadata(element, self.scene.band_metadata(band))
+            relative = Path(file.path).relative_to(home).as_posix() if home in Path(file.path).parents else None
+            self._add_source(element, file, relative, self.scene.delivered[band].scaling)
+            self._add_source(element, mask, Path(mask.path).name, Scaling(1, float("nan")))
+        return ElementTree.tostring(root, encoding="unicode")
+
+    def _add_source(self, band: ElementTree.Element, file: BandFile, relative: str | None, scaling: Scaling) -> None:
+        source = _add(band, "ComplexSource")
+        _add(source, "SourceFilename", relative or file.path, relativeToVRT=int(relative is not None))
+        _add(source, "SourceBand", 1)
+        top, left, bottom, right = file.edges_on(self.grid)
+        _add(source, "SrcRect", xOff=0, yOff=0, xSize=file.grid.columns, ySize=file.grid.rows)
+        _add(source, "DstRect", xOff=left, yOff=top, xSize=right - left, ySize=bottom - top)
+        _add(source, "ScaleRatio", scaling.scale)
+        _add(source, "ScaleOffset", scaling.offset)
+        _add(source, "NODATA", FILL)
+
+
+def _reflectance(file: BandFile, scaling: Scaling, mask: BandFile, window: Window) -> np.ndarray:
+    """(rows, columns) of float32, with NaN for fill and for what the mask hides."""
+    hidden = mask.read(mask.grid, window)[0].view(bool)
+    if hidden.all():
+        return np.full(window.shape, np.nan, np.float32)
+    (stored,) = file.read(mask.grid, window)
+    # The offset is taken off in stored units, where Sentinel-2's is exact: a stored 1000 gives 0, not 1e-9.
+    values = np.add(stored, np.float32(scaling.offset / scaling.scale), dtype=np.float32)
+    values *= np.float32(scaling.scale)
+    np.copyto(values, np.float32(np.nan), where=hidden | (stored == FILL))
+    return values
+
+
+def _add(parent: ElementTree.Element, tag: str, text: object = "", **attributes: object) -> ElementTree.Element:
+    element = ElementTree.SubElement(parent, tag, {key: str(value) for key, value in attributes.items()})
+    element.text = str(text)
+    return element
+
+
+def _add_metadata(parent: ElementTree.Element, items: dict[str, str]) -> None:
+    metadata = _add(parent, "Metadata")
+    for key, value in items.items():
+        _add(metadata, "MDI", value, key=key)
