@@ -22,7 +22,7 @@ def write_model(name: str, about: str, inputs: dict[str, str], steps: dict[str, 
     model, help_texts = core.QgsProcessingModelAlgorithm(name, "8 Workflows"), {"ALG_DESC": about}
     for place, (key, owner) in enumerate(inputs.items()):
         definition = registry.algorithmById(f"covermap:{owner}").parameterDefinition(key).clone()
-        if key in ("TRAINING", "REFERENCE"):
+        if key in ("TRAINING", "REFERENCE", "PRODUCTS"):
             definition.setFlags(definition.flags() & ~definition.Flag.FlagOptional)
         component = core.QgsProcessingModelParameter(key)
         component.setPosition(QPointF(130, 60 + 85 * place))
