@@ -10,10 +10,10 @@ demo:
 
 test:
 ifdef ARGS
-	$(RUN) python -m pytest $(ARGS)
+	DESKTOP=1 $(RUN) python -m pytest $(ARGS)
 else
 	$(RUN) python -m pytest --without-qgis $(addprefix --ignore=,$(IN_QGIS))
-	$(RUN) python -m pytest $(IN_QGIS)
+	DESKTOP=1 $(RUN) python -m pytest $(IN_QGIS)
 endif
 
 lint:

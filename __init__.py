@@ -7,4 +7,4 @@ def classFactory(iface: object) -> object:
     """QGIS's entry point. The import is here so that the library imports without QGIS."""
     from .plugin import Plugin
 
-    return Plugin()
+    return Plugin(iface)

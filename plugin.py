@@ -1,4 +1,4 @@
-"""What QGIS loads: the plugin, which registers the Processing provider."""
+"""What QGIS loads: the plugin, which registers the Processing provider and adds the menu."""
 
 from __future__ import annotations
 
@@ -12,7 +12,9 @@ from .algorithms.toolbox.provider import Provider
 class Plugin:
     """`qgis_process` calls `initProcessing` alone, and the desktop `initGui`."""
 
-    def __init__(self) -> None:
+    def __init__(self, iface: Any) -> None:
+        self._iface = iface
+        self.menu: Any = None
         self._provider: Provider | None = None
         self._action: Any = None
 
@@ -24,12 +26,18 @@ class Plugin:
 
     def initGui(self) -> None:
         from .algorithms.toolbox.model_action import EditCopy
+        from .gui.menu import Menu
 
         self.initProcessing()
         self._action = EditCopy()
         self._action.register()
+        if self._iface is not None:  # a script may start the plugin with no desktop
+            self.menu = Menu(self._iface)
 
     def unload(self) -> None:
+        if self.menu is not None:
+            self.menu.remove()
+            self.menu = None
         if self._action is not None:
             self._action.unregister()
         if self._provider is not None:
