@@ -40,10 +40,10 @@ def read_view(image: Image, window: Window, step: int, monitor: Monitor) -> View
     grid = Grid(rows, columns, transform, image.grid.crs)
 
     with checked(f"Cannot read {image.name}."):
-        source = open_raster(image.path)
+        source = open_raster(image.path, image.open_options)
         thinned = gdal.Translate("", source, format="VRT", srcWin=list(window.box), width=columns, height=rows)
         description = thinned.GetMetadata("xml:VRT")[0]
-    coarse = replace(image, path=description, grid=grid, file_grid=grid)
+    coarse = replace(image, path=description, grid=grid, file_grid=grid, open_options=(), title=image.name)
     row_bytes = step * window.columns * len(image.all_bands) * image.dtype.itemsize
     with _reading_only_what_is_asked():
         strips = grid.window.split(max(_PIECE_BYTES // row_bytes, 1), columns)

@@ -19,9 +19,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-_SCREEN = "-screen 0 1440x900x24 -r"  # -r: a key never repeats, however long a loaded machine holds it down
+# At 96 dpi Qt's pixels are the screen's. With -r a key never repeats, however long a loaded machine holds it down.
+_SCREEN = "-screen 0 1440x900x24 -dpi 96 -r"
 
-# The news feed and the plugin manager would otherwise go online. The feed's key differs between versions.
+# The news feed, the fonts and the plugin manager would otherwise go online. The feed's key differs by version.
 _SETTINGS = """
 [PythonPlugins]
 processing=true
@@ -34,6 +35,8 @@ otbprovider=false
 [core]
 NewsFeed\\httpsfeedqgisorg\\disabled=true
 httpsfeedqgisorg\\disabled=true
+[fonts]
+downloadMissingFonts=false
 [app]
 plugin_installer\\checkOnStart=false
 [plugin-manager]

@@ -5,6 +5,7 @@ Nothing here sleeps and hopes. Each action returns once QGIS has received it and
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 import time
@@ -18,7 +19,7 @@ from qgis.PyQt.QtCore import QEvent, QEventLoop, QObject, QPoint, QTimer
 from qgis.PyQt.QtGui import QCursor
 from qgis.PyQt.QtWidgets import QApplication, QDockWidget
 
-_PATIENCE = 240  # seconds; only a fault takes this long, even on a loaded machine
+_PATIENCE = float(os.environ.get("PATIENCE", 240))  # seconds; only a fault takes so long, even on a loaded machine
 
 
 def pause(seconds: float) -> None:
@@ -33,7 +34,8 @@ def wait(until: Callable[[], object], what: str = "") -> None:
     end = time.monotonic() + _PATIENCE
     while not until():
         if time.monotonic() > end:
-            raise TimeoutError(f"Still waiting for {what or until}")
+            windows = [each.windowTitle() for each in QApplication.topLevelWidgets() if each.isVisible()]
+            raise TimeoutError(f"Still waiting for {what or until}. The open windows: {windows}")
         pause(0.002)
 
 

@@ -21,6 +21,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QStandardPaths
 
 from ...algorithms.layers.raster_layers import raster_source
+from ...algorithms.layers.styling import style_raster
 from ...core.errors import CovermapError
 from ...core.legend import Legend
 from ...workflows.interactive.classes import ListedClass
@@ -85,7 +86,9 @@ def load_raster(path: str) -> QgsRasterLayer:
     """Add a raster to the project, under the vector layers at the top, which it would otherwise hide."""
     nodes = QgsProject.instance().layerTreeRoot().children()
     is_vector = [QgsLayerTree.isLayer(node) and isinstance(node.layer(), QgsVectorLayer) for node in nodes]
-    return _add(QgsRasterLayer(path, Path(path).stem), [*is_vector, False].index(False))
+    layer = _add(QgsRasterLayer(path, Path(path).stem), [*is_vector, False].index(False))
+    style_raster(layer)
+    return layer
 
 
 def load_vector(path: str) -> QgsVectorLayer:

@@ -5,5 +5,5 @@ from pathlib import Path
 
 import pytest
 
-options = ["-o", "python_files=check_*.py", "-o", "faulthandler_timeout=900", "--capture=sys", "--tb=short"]
+options = ["-o", "python_files=check_*.py", "-o", "faulthandler_timeout=600", "--capture=sys", "--tb=short"]
 sys.exit(pytest.main([str(Path(__file__).parent), *options, "-p", "no:cacheprovider", *sys.argv[1:]]))
