@@ -52,15 +52,17 @@ _PRODUCTS = (  # how the agencies name their files, which 'Stack bands' makes in
 )
 _NUMBER = r"\b(?:b|band ?)0?(\d\d?a?)\b"
 _WAVELENGTH = r"(\d+(?:\.\d+)?) ?(nm|nanomet\w+|[uμ]m|micromet\w+|microns?)\b"
+_EDITED = r"clip(ped)?|crop(ped)?|subset|aoi|resampled|reprojected|warped"  # what users add to a file's name
 # Any other word makes it another thing: 'red edge', 'red contrast' or 'B4 variance'.
-_FILLER = r"\b(bands?|surface|reflectance|refl|radiance|sr|toa|boa|[126]0m|\d{4,8})\b"
+_FILLER = r"\b(bands?|surface|reflectance|refl|radiance|sr|toa|boa|[126]0m|\d{4,8}|" + _EDITED + r")\b"
 _DATE = r"(?<!\d)((?:19|20)\d\d)( ?)(\d\d)\2(\d\d)(?:t\d{6}| ?t\d\d \d\d \d\dz?)?(?!\d)"
 _DAY_OF_YEAR = r"(?:\bl[cote]\d{7}|\ba|\bdoy|\b)((?:19|20)\d\d)(\d{3})(?!\d)"  # early Landsat names, MODIS and HLS
 _QUALITY = (
-    r"\b(scl|qa ?\d*|bqa|qc|c?fmask|udm2?|quality|msk \w+|cld|cldprb|snwprb|clm|clp|scene classification( map| layer)?"
-    r"|(cloud|shadow|data|valid) ?(mask|probability)|pixel reliability|summaryqa|detailedqa)\b"
-    r"( (pixel|radsat|aerosol|band|layer|flags?|\d+k?m|\d+))*$"
+    r"\b(scl|qa( ?60)?|bqa|qc|c?fmask|udm2?|msk [a-z]+|cldprb|snwprb|scene classification|(^|pixel )quality|^clm|^clp"
+    r"|(cloud|shadow|data|valid) ?(mask|probability)|pixel reliability|summaryqa|detailedqa)"
+    r"( (pixel|radsat|aerosol))?"
 )
+_AFTER_QUALITY = rf"( (band|layer|map|flags?|\d+k?m|{_EDITED}))*$"
 _TERRAIN = r"\b(dem|dtm|n?dsm|chm|srtm\w*|elev(ation)?|altitude|height|slope|aspect|hillshade|bathymetry|depth)\b"
 
 
@@ -113,6 +115,11 @@ class Identity:
         return self.role in SPECTRAL_ROLES or bool(self.wavelength) or bool(self.sensor_band)
 
     @property
+    def centre(self) -> float | None:
+        """Its wavelength in nanometres, or else the one that is typical of its role."""
+        return self.wavelength or (SPECTRAL_ROLES[self.role][0] if self.role in SPECTRAL_ROLES else None)
+
+    @property
     def sensor_band(self) -> str:
         """The agency's band number in one spelling, such as B4 for B04 or SR_B4; '' if it has none."""
         return _sensor_band(_plain(self.band))
@@ -140,9 +147,10 @@ def from_name(name: str) -> Identity:
     text = _plain(name)
     undated = without_date(name)
     date = date_in(name)
-    if quality := re.search(_QUALITY, undated):
-        label = re.sub(r"( \d+k?m| \d+)+$", "", quality[0]).upper().replace(" ", "_")
-        return Identity(QUALITY, None, date, "QA_PIXEL" if undated.endswith("qa pixel") else label)
+    # A number after it marks a repeat in 'SCL_1', but a band of a masked image in 'scene_fmask_1'.
+    if quality := re.search(f"({_QUALITY}){_AFTER_QUALITY}", undated) or re.fullmatch(rf"({_QUALITY}) \d+", undated):
+        label = "SCL" if quality[1] == "scene classification" else quality[1].upper().replace(" ", "_")
+        return Identity(QUALITY, None, date, label)
     role = _role_of(undated) or (TERRAIN if re.search(_TERRAIN, undated) else "")
     sensor = next((roles for start, roles in _PRODUCTS if re.search(start, text.replace(".", " "))), {})
     return with_role(Identity(role, _wavelength(text), date, _sensor_band(undated)), sensor)

@@ -12,7 +12,7 @@ import numpy as np
 from .band_identity import QUALITY, SPECTRAL_ROLES, Identity, without_date
 
 _SAME_WAVELENGTH = 0.04  # of the wavelength: near infrared is centred at 830 nm on Landsat 5 and 865 nm on Landsat 8
-_SAME_GREY_RANGE = 0.05  # of the range: contrast then differs by a tenth at most
+_SAME_GREY_RANGE = 1.1  # the ratio of two ranges' widths. Contrast goes with its square
 _SAME_SEASON = 45  # days
 
 
@@ -35,6 +35,8 @@ def differ(first: Identity, second: Identity) -> bool:
     """Whether two bands are known to measure different things."""
     if QUALITY in (first.role, second.role) and first.role != second.role:
         return bool(first.role or first.is_spectral) and bool(second.role or second.is_spectral)
+    if (first.recipe and second.is_spectral) or (second.recipe and first.is_spectral):
+        return True
     if first.role and second.role:
         is_near_infrared = {first.role, second.role} == {"nir", "nir08"}
         on_sentinel_2 = {first.sensor_band, second.sensor_band} == {"B8", "B8A"}
@@ -51,8 +53,8 @@ def made_differently(first: Identity, second: Identity) -> bool:
         return True
     if not (first.grey_range and second.grey_range):
         return False
-    low, high = first.grey_range
-    return bool(np.abs(np.subtract(first.grey_range, second.grey_range)).max() > _SAME_GREY_RANGE * (high - low))
+    widths = [high - low for low, high in (first.grey_range, second.grey_range)]
+    return max(widths) > _SAME_GREY_RANGE * min(widths)
 
 
 def pair_bands(wanted: Sequence[Described], offered: Sequence[Described]) -> list[int | None]:
@@ -101,7 +103,7 @@ def _label(identity: Identity) -> str:
 
 def _wavelength_gap(first: Identity, second: Identity) -> float | None:
     """How far apart the centres are, as a share of the wavelength. A role stands for its typical centre."""
-    one, other = (each.wavelength or SPECTRAL_ROLES.get(each.role, (0,))[0] for each in (first, second))
+    one, other = first.centre, second.centre
     return abs(one - other) / max(one, other) if one and other else None
 
 

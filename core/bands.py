@@ -168,7 +168,8 @@ def _mismatch(trained: Bands, image: Bands) -> CovermapError:
         was, now = map(_how_made, unlike[0])
         return CovermapError(
             f"The bands were made differently: the training used {was}, and the image has {now}. Make them again with "
-            "the training's image under 'Make as in' (LIKE), or train on this image."
+            "the same settings, and the training's components or texture under 'Make as in' (LIKE). Or train on this "
+            "image."
         )
     missing = [title for title, index in zip(trained.titles, recognised) if index is None]
     cause = f" It has no one band that is {listed(missing)}." if len(missing) < len(trained) else ""

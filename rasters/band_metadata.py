@@ -6,7 +6,7 @@ import datetime
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
+from pathlib import PurePath
 
 import numpy as np
 from osgeo import gdal
@@ -33,6 +33,7 @@ class Band:
     mask: int  # the number of the band whose GDAL mask applies; 0 for none
     identity: Identity = field(default_factory=Identity)
     is_bad: bool = False  # whether the file flags it so, as ENVI's bad band list does
+    is_tagged_alpha: bool = False
     items: Mapping[str, str] = field(default_factory=dict, compare=False)  # its GDAL metadata, with upper-case keys
 
     @property
@@ -41,8 +42,8 @@ class Band:
         return self.identity.to_metadata() | ({"BBL": "0"} if self.is_bad else {})
 
 
-def describe_bands(dataset: gdal.Dataset, name: str, nodata: Mapping[int, Ranges]) -> list[Band]:
-    """Every band of a raster whose file is called `name`. `nodata`, by band number, replaces what the file says."""
+def describe_bands(dataset: gdal.Dataset, path: str, nodata: Mapping[int, Ranges]) -> list[Band]:
+    """Every band of the raster at `path`. `nodata`, by band number, replaces what the file says."""
     shared = _items(dataset)
     header = _items(dataset, "ENVI")
     flags = re.findall(r"[\d.]+", header.get("BBL", ""))
@@ -50,11 +51,19 @@ def describe_bands(dataset: gdal.Dataset, name: str, nodata: Mapping[int, Ranges
     if len(flags) == len(bands):
         bands = [replace(band, is_bad=as_number(flag) == 0) for band, flag in zip(bands, flags)]
     identities = identify([band.name for band in bands], [band.identity for band in bands])
-    of_file = from_name(PurePosixPath(name).stem)
-    if len(bands) > 1 or identities[0].recipe:  # such a file's name may list several bands, or what they came from
-        of_file = Identity()
+    # The name of a file with several bands, or with a derived one, may list bands that it does not hold.
+    of_file = _file_identity(PurePath(path)) if len(bands) == 1 and not identities[0].recipe else Identity()
     of_file = Identity(date=date_in(header.get("ACQUISITION_TIME", ""))).completed_by(of_file)
     return [replace(band, identity=identity.completed_by(of_file)) for band, identity in zip(bands, identities)]
+
+
+def _file_identity(path: PurePath) -> Identity:
+    """From a band file's name. One that is called only B04 takes its sensor and its date from its folder's name."""
+    own = from_name(path.stem)
+    if not own.is_spectral:
+        return own
+    in_folder = from_name(f"{path.parent.name} {path.stem}")
+    return own.completed_by(Identity(in_folder.role if in_folder.band == own.band else "", date=in_folder.date))
 
 
 def _items(source: gdal.Dataset | gdal.Band, domain: str = "") -> dict[str, str]:
@@ -83,6 +92,7 @@ def _describe(band: gdal.Band, shared: Mapping[str, str], nodata: Mapping[int, R
         mask,
         _declared_identity(items, shared),
         as_number(items.get("BBL", "1")) == 0,
+        band.GetBand() > 1 and band.GetColorInterpretation() == gdal.GCI_AlphaBand,
         items,
     )
 

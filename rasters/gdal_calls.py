@@ -84,4 +84,6 @@ def read_array(
 ) -> np.ndarray:
     """(bands, rows, columns) from the box (left, top, columns, rows)."""
     data = source.ReadRaster(*box, buf_type=gdal_type(dtype), **more)
+    if data is None:  # a decoder that fails on a thread of its own, as JPEG 2000's does, tells no handler
+        raise RuntimeError("a block could not be decoded")
     return np.frombuffer(data, dtype).reshape(-1, box[3], box[2])

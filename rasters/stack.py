@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import math
-import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree  # nosec B405
 
 import numpy as np
-from osgeo import gdal
 
 from ..core import limits
+from ..core.credentials import without_credentials
 from ..core.errors import CovermapError
+from ..core.validity import BandFacts, Fill, find_fill
 from .blocks.engine import Engine
-from .gdal_calls import checked, gdal_type
 from .grid import Grid, Window
-from .image import Band, Image
+from .image import Image
+from .inspection import FILL_KEY
+from .reflectance import copied_metadata
+from .stack_sources import StackSource, add_band, add_items, add_texts, virtual_raster
 from .writer import Target
 
 
@@ -33,144 +36,128 @@ def stack_images(
     bands = [band for image in images for band in image.used]
     limits.require_at_most(len(bands), limits.BANDS, "bands to stack", "Choose fewer rasters.")
     crs = next((image.grid for image in images if image.grid.crs), images[0].grid)
-    views = [_View(image, crs, resampling, images) for image in images]
-    grid = _common_grid(views, crs.crs)
-    dtype, nodata = _common_type(views, grid)
+    sources = [_source(image, images, crs, resampling) for image in images]
+    grid = _common_grid(sources, crs.crs)
+    dtype, nodata = _common_type(sources, grid)
     names = _band_names(images)
     engine.monitor.info(
         f"Stacking {len(bands)} bands as {dtype}, {grid.columns} x {grid.rows} pixels, nodata {nodata}."
     )
 
-    is_vrt = output.suffix.lower() == ".vrt"
-    root = ElementTree.Element("VRTDataset", rasterXSize=str(grid.columns), rasterYSize=str(grid.rows))
-    _children(root, SRS=grid.crs, GeoTransform=", ".join(map(repr, grid.transform)))
-    for number, (view, band) in enumerate((v, b) for v in views for b in v.image.used):
-        element = ElementTree.SubElement(
-            root, "VRTRasterBand", dataType=gdal.GetDataTypeName(gdal_type(dtype)), band=str(number + 1)
-        )
-        _children(element, Description=names[number], NoDataValue=nodata, Scale=band.scale, Offset=band.offset)
-        metadata = ElementTree.SubElement(element, "Metadata")
-        for key, value in band.metadata.items():
-            ElementTree.SubElement(metadata, "MDI", key=key).text = value
-        element.append(view.source(band, grid, resampling, home if is_vrt else None))
-    text = ElementTree.tostring(root, encoding="unicode")
-    if is_vrt:
-        output.write_text(text, encoding="utf-8")
+    def vrt(metadata: Sequence[dict[str, str]], folder: Path | None = None) -> str:
+        root = virtual_raster(grid)
+        pairs = ((source, band) for source in sources for band in source.image.used)
+        for (source, band), name, items in zip(pairs, names, metadata):
+            element = add_band(root, dtype, nodata)
+            add_texts(element, Description=name, Scale=band.scale, Offset=band.offset)
+            add_items(element, "Metadata", "MDI", items)
+            element.append(source.element(band, grid, resampling, folder))
+        return ElementTree.tostring(root, encoding="unicode")
+
+    metadata = [items for image in images for items in copied_metadata(image)]
+    fill = _fill(images, Image.open(vrt(metadata), fill=False))
+    for items, record in zip(metadata, Fill.records(fill, len(bands))):
+        items[FILL_KEY] = record
+    if output.suffix.lower() == ".vrt":
+        output.write_text(vrt(metadata, home), encoding="utf-8")
         return
 
-    stack = replace(
-        Image.open(text), block=images[0].block if images[0].block[1] < images[0].grid.columns else (1, grid.columns)
-    )
+    first = images[0]
+    block = first.block if first.block[1] < first.grid.columns else (1, grid.columns)
+    stack = replace(Image.open(vrt(metadata), fill=nodata is not None), block=block)
     scales = [(band.scale, band.offset) for band in bands] if stack.is_scaled else []
-    target = Target(output, dtype, nodata, names, scales=scales, band_metadata=[band.metadata for band in bands])
-    engine.write(lambda window: ([stack.read_stored(window)], 0), engine.windows(stack), grid, [target])
+
+    def copy(window: Window) -> tuple[list[np.ndarray], int]:
+        values = stack.read_stored(window)
+        for places, marked in list(stack.fill_in(window, values)):  # so that other programs see it as nodata too
+            for place in places:
+                values[place, marked] = nodata
+        return [values], 0
+
+    target = Target(output, dtype, nodata, names, scales=scales, band_metadata=metadata)
+    engine.write(copy, engine.windows(stack), grid, [target])
 
 
-class _View:
-    """One input as GDAL should see it: with the layer's settings, north up and in the stack's CRS."""
-
-    def __init__(self, image: Image, crs: Grid, resampling: str, images: Sequence[Image]) -> None:
-        self.image, self.grid, self.name = image, image.grid, image.path
-        self.nodata = {band.number: band.nodata[0][0] if band.nodata else None for band in image.used}
-        self.masked = image.alpha > 0 or any(band.mask for band in image.used)
-        if any(len(band.nodata) > 1 or any(low < high for low, high in band.nodata) for band in image.used):
-            raise CovermapError(
-                f"{image.name} has several nodata values or a range of them, and a stack can follow one a band. "
-                "Keep one under the layer's Transparency settings, or export the layer first."
-            )
-        if image.zero_is_fill and len(images) > 1:  # beside other bands, its fill would no longer be all zeros
-            self._describe(
-                gdal.Translate("", self.name, format="VRT", metadataOptions=["NODATA_VALUES=" + "0 " * len(image.used)])
-            )
-            self.masked = True
-        if not image.grid.same_crs(crs) or not (
-            image.grid.is_north_up or all(image.grid.matches(i.grid) for i in images)
-        ):
-            with checked(f"Cannot bring {image.name} to the stack's CRS."):
-                values = (
-                    " ".join(str(value) for value in self.nodata.values()) if None not in self.nodata.values() else None
-                )
-                warped = gdal.Warp(
-                    "", self.name, format="VRT", srcSRS=image.grid.crs or None, dstSRS=crs.crs or None,
-                    resampleAlg=resampling, outputType=gdal.GDT_Float64, srcNodata=values, dstNodata="nan",
-                )  # fmt: skip
-                self.grid = Grid.from_dataset(warped)
-                self._describe(warped)
-            self.nodata = dict.fromkeys(self.nodata, math.nan)
-            self.masked = False
-
-    def _describe(self, dataset: gdal.Dataset) -> None:
-        self.name = dataset.GetMetadata("xml:VRT")[0]  # GDAL opens a VRT's text as it would a file name
-
-    def box(self, grid: Grid) -> np.ndarray:
-        """Top, left, bottom and right, in the pixels of `grid`."""
-        rows, columns = grid.to_pixel(
-            *self.grid.to_map(np.array([0, self.grid.rows]), np.array([0, self.grid.columns]))
-        )
-        return np.array([rows[0], columns[0], rows[1], columns[1]]).round(6)
-
-    def source(self, band: Band, grid: Grid, resampling: str, home: Path | None) -> ElementTree.Element:
-        nodata = self.nodata[band.number]
-        plain = nodata is None and not self.masked
-        element = ElementTree.Element("SimpleSource" if plain else "ComplexSource", resampling=resampling)
-        path = Path(self.name).resolve() if os.path.isfile(self.name) else None
-        relative = path.relative_to(home).as_posix() if path and home and home in path.parents else None
-        ElementTree.SubElement(element, "SourceFilename", relativeToVRT=str(int(bool(relative)))).text = (
-            relative or str(path or self.name)
-        )
-        _children(
-            element,
-            SourceBand=band.number,
-            NODATA=None if self.masked else nodata,
-            UseMaskBand="true" if self.masked else None,
-        )
-        top, left, bottom, right = self.box(grid)
-        for tag, box in (("SrcRect", self.grid.window.box), ("DstRect", (left, top, right - left, bottom - top))):
-            ElementTree.SubElement(element, tag, dict(zip(("xOff", "yOff", "xSize", "ySize"), map(str, box))))
-        return element
+def _source(image: Image, images: Sequence[Image], crs: Grid, resampling: str) -> StackSource:
+    """One of the images, in the stack's CRS."""
+    is_black = (len(fill.bands) == len(image.file_bands) and fill.kind == "zero" for fill in image.fill)
+    source = StackSource(image, mask_zeros=len(images) > 1 and any(is_black))
+    is_shared = all(image.grid.matches(other.grid) for other in images)
+    is_band_file = len(image.used) == 1 and image.used[0].identity.is_spectral and not source.is_masked
+    if is_band_file and resampling != "near" and not is_shared and not image.used[0].nodata:
+        source.nodata = dict.fromkeys(source.nodata, 0)  # or its border would be blended into the pixels beside it
+    if not image.grid.same_crs(crs) or not (image.grid.is_north_up or is_shared):
+        source.warp(crs.crs, resampling)
+    return source
 
 
-def _children(parent: ElementTree.Element, **texts: object) -> None:
-    for tag, text in texts.items():
-        if text is not None and text != "":
-            ElementTree.SubElement(parent, tag).text = str(text)
+def _fill(images: Sequence[Image], stack: Image) -> list[Fill]:
+    """The fill of the stack's bands. Each multiband input has its own, and the band files are judged as one."""
+    fills = []
+    band_files = defaultdict(list)  # indices in the stack, by whether they declare nodata
+    by_grid = defaultdict(list)  # one scene's bands of 10 m and of 20 m end at different pixels
+    start = 0
+    for image in images:
+        places = {band.number - 1: start + place for place, band in enumerate(image.used)}
+        for fill in image.fill:
+            fills.append(replace(fill, bands=tuple(places[index] for index in fill.bands if index in places)))
+        band = image.used[0]
+        if len(image.file_bands) == 1 and image.zero_is_fill:
+            band_files[bool(band.nodata)].append(start)
+            if not band.nodata and band.identity.date and band.identity.role and band.identity.sensor_band:
+                by_grid[band.identity.date, image.grid].append(start)
+        start += len(places)
+    for is_declared, indices in band_files.items():
+        bands = [stack.used[index] for index in indices]
+        facts = [BandFacts(band.identity, is_declared, band.is_bad) for band in bands]
+        look = stack.inspect(bands)
+        for fill in find_fill(facts, look.read, look.extent, is_one_source=len(bands) == len(stack.used)):
+            if fill.kind != "sentinel":  # each file has its own
+                fills.append(replace(fill, bands=tuple(indices[index] for index in fill.bands)))
+    known = {fill.bands for fill in fills if fill.kind == "zero"}
+    groups = [tuple(group) for group in by_grid.values() if len(group) > 1]
+    return fills + [Fill(group, (0,)) for group in groups if group not in known]
 
 
-def _common_grid(views: Sequence[_View], crs: str) -> Grid:
-    unwarped = [view for view in views if view.grid is view.image.grid] or views
-    finest = min((view.grid for view in unwarped), key=lambda grid: abs(grid.transform[1] * grid.transform[5]))
-    boxes = np.array([view.box(finest) for view in views])
-    for view, box in zip(views, boxes):
+def _common_grid(sources: Sequence[StackSource], crs: str) -> Grid:
+    unwarped = [source for source in sources if source.grid is source.image.grid] or sources
+    finest = min((source.grid for source in unwarped), key=lambda grid: abs(grid.transform[1] * grid.transform[5]))
+    boxes = np.array([source.box(finest) for source in sources])
+    for source, box in zip(sources, boxes):
         if (np.maximum(box[:2], boxes[0, :2]) >= np.minimum(box[2:], boxes[0, 2:])).any():
             raise CovermapError(
-                f"{view.image.name} does not overlap {views[0].image.name}. A stack is bands of one place: check their "
-                "CRSs, or join neighbouring scenes with GDAL's Build Virtual Raster."
+                f"{source.image.name} does not overlap {sources[0].image.name}. A stack is bands of one place: "
+                "check their CRSs, or join neighbouring scenes with GDAL's Build Virtual Raster."
             )
     window = Window.between(*boxes[:, :2].min(axis=0).round(), *boxes[:, 2:].max(axis=0).round())
     return replace(finest.part(window), crs=crs)
 
 
-def _common_type(views: Sequence[_View], grid: Grid) -> tuple[np.dtype, float | None]:
+def _common_type(sources: Sequence[StackSource], grid: Grid) -> tuple[np.dtype, float | None]:
     """A GeoTIFF has one type and one nodata value. Where the inputs' differ, only NaN is sure to be no one's data."""
-    dtype = np.result_type(*{band.dtype for view in views for band in view.image.used})
-    values = {value for view in views for value in view.nodata.values()}
-    whole = all(np.abs(view.box(grid) - [0, 0, grid.rows, grid.columns]).max() < 0.5 for view in views)
-    if values == {None} and whole and not any(view.masked for view in views):
+    dtype = np.result_type(*{band.dtype for source in sources for band in source.image.used})
+    values = {value for source in sources for value in source.nodata.values()}
+    whole = all(np.abs(source.box(grid) - [0, 0, grid.rows, grid.columns]).max() < 0.5 for source in sources)
+    if values == {None} and whole and not any(source.is_masked for source in sources):
         return dtype, None
     shared = values.pop() if len(values) == 1 else None
-    if shared is not None and dtype.kind != "f" and np.iinfo(dtype).min <= shared <= np.iinfo(dtype).max:
+    is_small_integer = dtype.kind != "f" and dtype.itemsize < 8  # GDAL's virtual rasters hold nodata as a double
+    if shared is not None and is_small_integer and np.iinfo(dtype).min <= shared <= np.iinfo(dtype).max:
         return dtype, shared
     return np.result_type(dtype, np.float32), math.nan
 
 
 def _band_names(images: Sequence[Image]) -> list[str]:
-    """A band keeps its own name unless it has none or shares it; then it is named after its file."""
+    """A band keeps its own name unless it has none or shares it; then it is named by its date or its file."""
     own = [band.name for image in images for band in image.used]
     names: list[str] = []
     for image in images:
         for band in image.used:
             name = band.name
-            if not name or own.count(name) > 1:
-                name = Path(image.path).stem + (f"_{band.name or band.number}" if len(image.all_bands) > 1 else "")
+            if name and own.count(name) > 1 and "DATE" in band.items and band.identity.date:
+                name = f"{name}_{band.identity.date}"
+            elif not name or own.count(name) > 1:
+                stem = Path(without_credentials(image.path)).stem
+                name = f"{stem}_{band.name or band.number}" if len(image.all_bands) > 1 else stem
             names.append(f"{name}_{len(names) + 1}" if name in names else name)
     return names

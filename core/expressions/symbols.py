@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..band_identity import SPECTRAL_ROLES
 from ..bands import Bands
 from ..errors import CovermapError, listed
 from ..legend import name_key
@@ -39,11 +40,13 @@ class SymbolTable:
     """Finds the band that a name stands for. An exact spelling is preferred; otherwise case does not matter.
 
     In a stack whose third band is named B4, B4 is that band and b4 is refused, since it may be meant as the fourth.
+    A band also goes by what it is, such as red, B8A or in a stack of dates red_2, where the word means nothing else.
     """
 
     def __init__(self, image: Bands, rasters: Sequence[tuple[str, Bands]] = (), has_existing: bool = False) -> None:
         self._exact: dict[str, set[Source]] = defaultdict(set)
         self._loose: dict[str, set[Source]] = defaultdict(set)
+        self._identified: dict[str, set[Source]] = defaultdict(set)
         self._titles: dict[Source, str] = {}
         self._spellings: dict[Source, list[str]] = defaultdict(list)
         self._add_bands(0, "", image, "the image")
@@ -65,6 +68,19 @@ class SymbolTable:
                 self._add(start + name, source, True)
             for word in (f"{start}b{number}", f"{start}band{number}", f"{prefix}@{number}"):
                 self._add(word, source, False)
+        dates = bands.dates
+        for number, name, identity in zip(bands.numbers, bands.names, bands.identities):
+            source = Source(raster, number)
+            words = [identity.band, identity.sensor_band, identity.role if identity.role in SPECTRAL_ROLES else ""]
+            for word in filter(None, words):
+                self._identified[word_key(start + word)].add(source)
+                if identity.date:
+                    for date in (dates.index(identity.date) + 1, identity.date.replace("-", "_")):
+                        self._identified[word_key(f"{start}{word}_{date}")].add(source)
+                        self._spellings[source].append(f"{start}{word}_{date}")
+            if identity.sensor_band and identity.role and name.startswith(identity.role):
+                # An imported scene's B4 is the agency's band 4, which is seldom the fourth in the file.
+                self._exact[start + identity.sensor_band].add(source)
 
     def _add(self, word: str, source: Source, is_name: bool) -> None:
         self._loose[word_key(word)].add(source)
@@ -73,7 +89,8 @@ class SymbolTable:
             self._exact[_as_python_reads(word)].add(source)
 
     def _meanings(self, word: str) -> set[Source]:
-        return self._exact.get(_as_python_reads(word)) or self._loose.get(word_key(word), set())
+        key = word_key(word)
+        return self._exact.get(_as_python_reads(word)) or self._loose.get(key) or self._identified.get(key, set())
 
     def __contains__(self, word: str) -> bool:
         return bool(self._meanings(word))

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ..band_identity import Identity
 from ..bands import Bands
+from ..documents import numbers
 from ..errors import CovermapError
 from ..moments import Moments
 from ..numeric.arrays import chunk_length, chunks, matmul
@@ -45,6 +49,35 @@ class Components:
         signs = np.sign(vectors[np.arange(len(vectors)), np.abs(vectors).argmax(axis=1)])
         variances = np.where(values > _ROUNDING * values[0], values, 0)
         return cls(matrix, moments.count, moments.mean, scale, variances, vectors * signs[:, None] + 0.0)
+
+    @classmethod
+    def from_record(cls, stored: Mapping[str, Any]) -> Components:
+        """The analysis that `to_record` stored. The components that were not kept have no loadings."""
+        bands = len(stored["mean"])
+        kept = len(stored["loadings"])
+        mean, scale, variances = (numbers(stored, key, bands) for key in ("mean", "scale", "variances"))
+        loadings = np.vstack([numbers(stored, "loadings", kept, bands), np.zeros((bands - kept, bands))])
+        return cls(Matrix[stored["matrix"]], int(stored["pixels"]), mean, scale, variances, loadings)
+
+    def to_record(self, kept: int) -> dict[str, Any]:
+        """What it takes to give another image the same first `kept` components."""
+        return {
+            "matrix": self.matrix.name,
+            "pixels": self.count,
+            "mean": self.mean,
+            "scale": self.scale,
+            "variances": self.variances,
+            "loadings": self.loadings[:kept],
+        }
+
+    @property
+    def identities(self) -> list[Identity]:
+        """Each component's identity, which tells it from the same component of any other analysis."""
+        # Six digits are the same however the sums were ordered.
+        summary = " ".join(f"{number:.6g}" for number in (*self.mean.round(9), self.variances[0]))
+        analysis = hashlib.sha256(summary.encode()).hexdigest()[:8]
+        recipe = f"of the {self.matrix.name.lower()} analysis {analysis}"
+        return [Identity(band=name, recipe=f"{name} {recipe}") for name in self.names]
 
     @property
     def shares(self) -> np.ndarray:

@@ -21,6 +21,7 @@ STANDARD = {  # the first and the second band of each
     "SAVI": (Role.NIR, Role.RED),
 }
 Roles = Mapping[Role, Sequence[int]]
+Scalings = Mapping[int, tuple[float, float]]  # by band number: reflectance is value * scale + offset
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,14 @@ class Index:
     first: int  # band numbers
     second: int
     soil: float = 0  # L
+    date: str = ""  # of its bands, in a stack of several dates
 
-    def compute(self, first: np.ndarray, second: np.ndarray, out: np.ndarray, scale: float, offset: float) -> None:
-        """Write the index to `out`, with NaN where the denominator is 0. Reflectance is value * scale + offset."""
+    def compute(self, first: np.ndarray, second: np.ndarray, out: np.ndarray, scalings: Scalings) -> None:
+        """Write the index to `out`, with NaN where the denominator is 0."""
+        scale, offset = scalings[self.first]
+        if scalings[self.second] != (scale, offset):  # bring the second band to the first one's units
+            second_scale, second_offset = scalings[self.second]
+            second = second * (second_scale / scale) + (second_offset - offset) / scale
         # The scale cancels from all but the constant, so whole numbers are added and subtracted exactly.
         constant = (2 * offset + self.soil) / scale
         total = first + second

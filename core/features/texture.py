@@ -7,11 +7,12 @@ depend on the number of grey levels. Pixels that are not valid, and pairs that h
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ..band_identity import SPECTRAL_ROLES, Identity
 from ..errors import CovermapError
 from ..numeric.windows import centres, over_windows, slide
 from .options import MAX_LEVELS, MAX_WINDOW, TextureMeasure
@@ -55,6 +56,21 @@ class Texture:
     def paired(self) -> list[TextureMeasure]:
         """The chosen co-occurrence measures, which are the ones that need grey levels."""
         return [measure for measure in self.measures if measure not in _LOCAL]
+
+    def identities(self, source: Identity, low: float, high: float) -> list[Identity]:
+        """What each measure of the band `source` is, with the settings that its values depend on."""
+        of_band = source.role if source.role in SPECTRAL_ROLES else source.band
+        steps = " ".join(f"({rows}, {columns})" for rows, columns in self.directions)
+        found = []
+        for measure in self.measures:
+            name = measure.value.lower()
+            recipe = f"{name} in a window of {self.window}"
+            identity = Identity(date=source.date, band=f"{of_band} {name}" if of_band else "", recipe=recipe)
+            if measure in self.paired:
+                recipe += f", at a distance of {self.distance} along {steps}, with {self.levels} grey levels"
+                identity = replace(identity, recipe=recipe, grey_range=(low, high))
+            found.append(identity)
+        return found
 
     def compute(self, plane: np.ndarray, valid: np.ndarray, low: float, high: float, out: np.ndarray) -> None:
         """Write the measures of a (rows, columns) plane to `out`, which is (measures, rows, columns).

@@ -22,12 +22,13 @@ from ...rasters.maps.class_map import ClassCounts
 from ...rasters.writer import Target
 from ..definitions.classify.rules import Otherwise
 from ..running.job import Job
+from ..running.selection import select_pixels
 
 
 def rules(job: Job) -> None:
     """Give each pixel the class of the first row whose condition holds."""
     output = job.raster_output()
-    image = job.image()
+    image = select_pixels(job, keep_gaps=True, any_values=True)  # only the bands that the rules name are read
     layers = job.rasters("RASTERS")
     others = [job.open_image(layer) for layer in layers]
     existing = job.class_map("EXISTING").count_classes(job.engine.part(0, 0.1)) if job.has("EXISTING") else None

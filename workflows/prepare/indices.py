@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,110 +10,153 @@ from pathlib import Path
 import numpy as np
 
 from ...core import limits
+from ...core.band_identity import Identity
+from ...core.bands import Bands
 from ...core.errors import CovermapError
 from ...core.features.band_roles import find_roles
-from ...core.features.indices import Index, computable, listed_index, standard_index
+from ...core.features.indices import Index, Roles, Scalings, computable, listed_index, standard_index
 from ...core.features.options import Role, Sensor, SpectralIndex
-from ...core.monitor import Monitor
-from ...rasters.blocks.engine import Engine
-from ...rasters.image import Block, Image
-from ...rasters.patches import sample_patches
+from ...core.validity import costs_most
+from ...rasters.blocks.engine import Engine, require_pixels
+from ...rasters.grid import Window
+from ...rasters.image import Image
+from ...rasters.reflectance import copied_metadata
+from ...rasters.screening import gap_sample, unfit_bands
 from ...rasters.writer import Target
 from ..running.job import Job
-
-_BRIGHTEST = 2.0  # above any usual reflectance, and below any usual digital number
+from ..running.selection import select_pixels
+from .index_scaling import is_reflectance, read_scalings
 
 
 def indices(job: Job) -> None:
     """Write the indices that are asked for, or else all that the bands allow."""
     output = job.raster_output()
-    image = job.image()
-    scale, offset = job.number("SCALE"), job.number("OFFSET")
-    indices = _read_indices(job, image.select([band.number for band in image.all_bands]), scale, offset)
-    for index in indices:
-        bands = image.select([index.first, index.second]).bands
-        job.monitor.info(f"{index.name} is from {bands.describe(0)} and {bands.describe(1)}.")
-    write_indices(image, indices, output, job.engine, job.flag("APPEND"), scale, offset)
+    image = select_pixels(job, keep_gaps=True)
+    picked = [job.integer(role.name) for role in Role if job.has(role.name)]
+    whole = image.select([*(band.number for band in image.all_bands), *picked])
+    unfit = {band.number for bands in unfit_bands(whole, job.monitor).values() for band in bands}
+    wanted = _read_indices(job, whole, unfit)
+    scalings = read_scalings(job, whole.select(_bands_of(wanted)))
+    wanted = _without_raw_savi(job, whole, wanted, scalings)
+    for index in wanted:
+        bands = whole.select([index.first, index.second]).bands
+        job.monitor.info(f"{_title(index)} is from {bands.describe(0)} and {bands.describe(1)}.")
+    copied = image.bands.numbers if job.flag("APPEND") else ()
+    write_indices(whole.select([*copied, *_bands_of(wanted)]), len(copied), wanted, scalings, unfit, output, job.engine)
 
 
-def _read_indices(job: Job, image: Image, scale: float, offset: float) -> list[Index]:
-    roles = find_roles(image.bands, job.choice("SENSOR", Sensor))
-    roles |= {role: [*image.select([job.integer(role.name)]).bands.numbers] for role in Role if job.has(role.name)}
+def _bands_of(indices: Sequence[Index]) -> list[int]:
+    return [number for index in indices for number in (index.first, index.second)]
+
+
+def _title(index: Index) -> str:
+    return f"{index.name}_{index.date}" if index.date else index.name
+
+
+def _read_indices(job: Job, image: Image, unfit: set[int]) -> list[Index]:
+    """The indices of the image, or of each of its dates if several have the same bands."""
+    sensor = job.choice("SENSOR", Sensor)
+    bands = image.bands
+    fit = bands.select([index for index, number in enumerate(bands.numbers) if number not in unfit])
+    picked = {role: [job.integer(role.name)] for role in Role if job.has(role.name)}
+    by_date = {
+        date: find_roles(fit.select([i for i, each in enumerate(fit.identities) if each.date == date]), sensor)
+        for date in fit.dates
+    }
+    by_date = {date: roles for date, roles in by_date.items() if computable(roles)}
+    if picked or len(by_date) < 2:
+        return _indices_for(job, find_roles(fit, sensor) | picked, bands)
+    found = [(date, index) for date, roles in by_date.items() for index in _indices_for(job, roles, bands)]
+    plain = [index for _, index in found]
+    # A difference of bands that are given by number or name is the same for every date.
+    return list(dict.fromkeys(index if plain.count(index) > 1 else replace(index, date=date) for date, index in found))
+
+
+def _indices_for(job: Job, roles: Roles, bands: Bands) -> list[Index]:
     asked = [index.name for index in job.choices("INDICES", SpectralIndex)]
     rows = job.table("DIFFERENCES")
     names = asked if asked or rows else computable(roles) or ["NDVI"]
-    soil = job.number("SOIL_FACTOR")
-    indices = {name: standard_index(name, roles, image.bands, soil) for name in names}
-    others = [listed_index(row, roles, image.bands) for row in rows]
+    standard = [standard_index(name, roles, bands, job.number("SOIL_FACTOR")) for name in dict.fromkeys(names)]
+    return standard + [listed_index(row, roles, bands) for row in rows]
+
+
+def _without_raw_savi(job: Job, image: Image, indices: list[Index], scalings: Scalings) -> list[Index]:
+    """The indices, less any SAVI that would be made from other values than reflectance. One asked for is refused."""
     # Without a soil factor or an offset the scale cancels, and the units do not matter.
-    bands = [n for index in (*indices.values(), *others) if index.soil or offset for n in (index.first, index.second)]
-    if bands and not _is_reflectance(job, image.select(bands), scale, offset) and "SAVI" in indices and soil:
+    needy = [index for index in indices if index.soil or scalings[index.first][1]]
+    raw = [
+        index
+        for index in needy
+        if not is_reflectance(job, image.select([index.first, index.second]), *scalings[index.first]) and index.soil
+    ]
+    if raw:
         trouble = (
-            f"SAVI needs reflectance from 0 to 1, and at a scale of {scale:g} the values of {image.name} are above "
-            f"that. Set the {job.label('SCALE')}, such as 0.0001."
+            f"SAVI needs reflectance from 0 to 1, and at a scale of {scalings[raw[0].first][0]:g} the values of "
+            f"{image.name} are above that. Set the {job.label('SCALE')}, such as 0.0001."
         )
-        if asked:
+        if job.has("INDICES"):
             raise CovermapError(trouble)
         job.monitor.info(f"Leaving out SAVI. {trouble}")
-        del indices["SAVI"]
-    return [*indices.values(), *others]
-
-
-def _is_reflectance(job: Job, image: Image, scale: float, offset: float) -> bool:
-    """Whether the scale and offset bring the values to between 0 and 1. Those that cannot be meant are refused."""
-    bright = bright_value(image, job.monitor)
-    if 0 < bright < _BRIGHTEST and scale < 0.01:
-        raise CovermapError(
-            f"{image.name} already holds reflectance (up to about {bright:.2g}), which would be scaled twice. Set the "
-            f"{job.label('SCALE')} to 1, and the offset to 0 if that has been applied too."
-        )
-    if bright * scale + offset >= _BRIGHTEST and scale == 1 and 0 < abs(offset) < 1:
-        raise CovermapError(
-            f"The offset of {offset:g} is in reflectance, and the values of {image.name} reach {bright:.0f}, so it "
-            f"would do next to nothing. Set the {job.label('SCALE')} too, such as 0.0001."
-        )
-    return bright * scale + offset < _BRIGHTEST
+    return [index for index in indices if index not in raw]
 
 
 def write_indices(
-    image: Image,
-    indices: Sequence[Index],
-    path: Path,
-    engine: Engine,
-    append: bool = True,
-    scale: float = 1,
-    offset: float = 0,
+    image: Image, copied: int, indices: Sequence[Index], scalings: Scalings, unfit: set[int], path: Path, engine: Engine
 ) -> None:
-    """Reflectance is value * scale + offset. That is for the indices only: the image's bands keep their values."""
-    names = list(image.bands.names) if append else []
-    copied = len(names)
-    limits.require_at_most(copied + len(indices), limits.BANDS, "bands to write", "Choose fewer bands or indices.")
-    needed = [number for index in indices for number in (index.first, index.second)]
-    image = image.select([*image.bands.numbers[:copied], *needed])
-    for index in indices:
-        names.append(f"{index.name}_{len(names) + 1}" if index.name in names else index.name)
-    places = {number: place for place, number in enumerate(image.bands.numbers)}
-    dtype = np.result_type(np.float32, *{band.dtype for band in image.used})  # wide enough to lose nothing
+    """Write the first `copied` bands in use, and then the indices. `unfit` holds the numbers of empty or bad bands.
 
-    def compute(block: Block) -> list[np.ndarray]:
-        planes = np.empty((len(image.used) + len(indices), *block.valid.shape), dtype)
+    The `scalings` are for the indices only: the image's bands keep their values.
+    """
+    limits.require_at_most(copied + len(indices), limits.BANDS, "bands to write", "Choose fewer bands or indices.")
+    places = {number: place for place, number in enumerate(image.bands.numbers)}
+    names = list(image.bands.names[:copied])
+    metadata = copied_metadata(image)[:copied]
+    for index in indices:
+        names.append(f"{_title(index)}_{len(names) + 1}" if _title(index) in names else _title(index))
+        dates = {image.used[places[number]].identity.date for number in (index.first, index.second)}
+        label = "" if index.name.startswith("ND(") else index.name  # that name holds those of one scene's bands
+        metadata.append(Identity(date=dates.pop() if len(dates) == 1 else "", band=label).to_metadata())
+    dtype = np.result_type(np.float32, *{band.dtype for band in image.used})  # wide enough to lose nothing
+    groups = _sharing_gaps(image, unfit)
+
+    def compute(window: Window) -> tuple[list[np.ndarray], int]:
+        values, valid = _read(image, window, groups)
+        planes = np.empty((len(image.used) + len(indices), *window.shape), dtype)
         own = planes[: len(image.used)]
         made = planes[len(image.used) :]
         with np.errstate(over="ignore", invalid="ignore"):  # pixels that are not valid may hold anything
-            own[:] = block.values
-            if not block.valid.all():
-                np.copyto(own, np.nan, where=~block.valid)
+            own[:] = values
+            if not valid.all():
+                np.copyto(own, np.nan, where=~valid)
             for index, out in zip(indices, made):
-                index.compute(own[places[index.first]], own[places[index.second]], out, scale, offset)
-        return [planes if copied == len(own) else np.concatenate([own[:copied], made])]
+                index.compute(own[places[index.first]], own[places[index.second]], out, scalings)
+        return [planes if copied == len(own) else np.concatenate([own[:copied], made])], int(valid.any())
 
-    engine.transform(
-        image, compute, [replace(Target.measurements(path, names, dtype), band_metadata=image.bands.metadata[:copied])]
-    )
+    target = replace(Target.measurements(path, names, dtype), band_metadata=metadata)
+    windows = engine.windows(image, len(names) * dtype.itemsize)
+    require_pixels(image, engine.write(compute, windows, image.grid, [target]))
 
 
-def bright_value(image: Image, monitor: Monitor) -> float:
-    """The 95th percentile of all the bands' values, which tells reflectance from digital numbers."""
-    return float(
-        np.percentile(np.concatenate([block.pixels() for block in sample_patches(image, monitor)], axis=1), 95)
-    )
+def _sharing_gaps(image: Image, unfit: set[int]) -> list[list[int]]:
+    """The groups of bands, by their places, that are nodata wherever one of them is: as a rule, those of a date."""
+    groups = defaultdict(list)
+    has_dates = len(image.bands.dates) > 1
+    for place, band in enumerate(image.used):
+        date = band.identity.date if has_dates else ""
+        groups[band.number if band.number in unfit else date].append(place)
+    if not has_dates and "" in groups:
+        together = image.select([image.used[place].number for place in groups[""]])
+        if costs_most(gap_sample(together)):
+            return [[place] for place in range(len(image.used))]
+    return list(groups.values())
+
+
+def _read(image: Image, window: Window, groups: Sequence[list[int]]) -> tuple[np.ndarray, np.ndarray]:
+    """The values (bands, rows, columns), and which are valid: in that shape, or in one plane for all."""
+    if len(groups) == 1:
+        block = image.read(window)
+        return block.values, block.valid
+    values, valid = image.read_bands(window)
+    for places in groups:
+        valid[places] = valid[places].all(axis=0)
+    return values, valid

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ...core import limits
+from ...core.band_identity import Identity
 from ...core.errors import CovermapError
 from ...core.features.options import Direction, TextureMeasure
 from ...core.features.texture import DIRECTIONS, Texture
@@ -15,6 +17,8 @@ from ...rasters.blocks.engine import Engine
 from ...rasters.blocks.pieces import piecewise
 from ...rasters.image import Block, Image
 from ...rasters.patches import sample_patches
+from ...rasters.reflectance import copied_metadata
+from ...rasters.screening import unfit_bands
 from ...rasters.writer import Target
 from ..running.job import Job
 
@@ -28,7 +32,22 @@ def texture(job: Job) -> None:
     sizes = job.integer("WINDOW"), job.integer("LEVELS"), job.integer("DISTANCE")
     wanted = Texture(measures, *sizes, DIRECTIONS[job.choice("DIRECTION", Direction).value])
     low, high = job.optional_number("MINIMUM"), job.optional_number("MAXIMUM")
-    write_texture(job.image(), output, wanted, job.engine, job.has("BANDS"), job.flag("APPEND"), low, high)
+    image = job.image()
+    ranges = _earlier_ranges(job, len(image.used) if job.has("BANDS") else 1) if job.has("LIKE") else ()
+    write_texture(image, output, wanted, job.engine, job.has("BANDS"), job.flag("APPEND"), low, high, ranges)
+
+
+def _earlier_ranges(job: Job, count: int) -> list[tuple[float, ...]]:
+    """The ranges of the grey levels in LIKE, one for each of the `count` bands that it measured last."""
+    like = job.open_image(job.raster("LIKE"))
+    paired = [identity for identity in like.bands.identities if identity.grey_range]
+    ranges = [identity.grey_range for identity in paired if identity.recipe == paired[-1].recipe]
+    if len(ranges) < count:
+        raise CovermapError(
+            f"{like.name} records the grey levels of {len(ranges)} band(s), and {count} are to be measured. As "
+            f"{job.label('LIKE')}, choose an output of 'Texture' with co-occurrence measures of the same bands."
+        )
+    return ranges[len(ranges) - count :]
 
 
 def write_texture(
@@ -40,14 +59,20 @@ def write_texture(
     append: bool = True,
     low: float | None = None,
     high: float | None = None,
+    ranges: Sequence[tuple[float, ...]] = (),
 ) -> None:
-    """Of each band in use, or else of their mean. `append` puts all the file's bands first.
+    """Write the texture of each band in use, or else of their mean. `append` puts the file's bands first.
 
-    The grey levels span `low` to `high`; unset, those are the 1st and 99th percentiles.
+    The grey levels span each measured band's entry in `ranges`, or else `low` to `high`. Unset, those are the 1st and
+    99th percentiles.
     """
     numbers = image.bands.numbers
     titles = image.bands.titles if each_band or len(image.used) == 1 else ["brightness"]
-    image = replace(image, used=image.all_bands) if append else image
+    measured = image.bands.identities if each_band or len(image.used) == 1 else [Identity(band="brightness")]
+    if append and each_band:
+        whole = replace(image, used=image.all_bands)
+        unfit = [band for bands in unfit_bands(whole, engine.monitor).values() for band in bands]
+        image = image.select([band.number for band in whole.used if band in image.used or band not in unfit])
     places = [image.bands.numbers.index(number) for number in numbers]
     names = list(image.bands.names) if append else []
     copied = len(names)
@@ -56,14 +81,16 @@ def write_texture(
         names.append(f"{name} ({len(names) + 1})" if name in names else name)
     limits.require_at_most(len(names), limits.BANDS, "bands to write", "Choose fewer bands or measures.")
     target = Target.measurements(path, names, np.result_type(np.float32, *{band.dtype for band in image.used}))
-    target = replace(target, band_metadata=image.bands.metadata[:copied])
 
     def sources(values: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore", invalid="ignore"):  # pixels that are not valid may hold anything
             return values[places] if each_band else values[places].mean(axis=0, dtype=np.float64, keepdims=True)
 
-    sample = np.concatenate([sources(block.pixels()) for block in sample_patches(image, engine.monitor)], axis=1)
-    ranges = [_grey_range(values.astype(np.float64), low, high) for values in sample]
+    if not ranges:
+        sample = np.concatenate([sources(block.pixels()) for block in sample_patches(image, engine.monitor)], axis=1)
+        ranges = [_grey_range(values.astype(np.float64), low, high) for values in sample]
+    made_from = [each for source, span in zip(measured, ranges) for each in texture.identities(source, *span)]
+    target = replace(target, band_metadata=copied_metadata(image)[:copied] + [each.to_metadata() for each in made_from])
     for title, (least, most) in zip(titles if texture.paired else (), ranges):
         engine.monitor.info(f"The {texture.levels} grey levels of {title} span {least:.9g} to {most:.9g}.")
 

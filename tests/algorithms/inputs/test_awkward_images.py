@@ -72,7 +72,7 @@ def test_alpha_masks_and_is_no_feature(tmp_path):
     result = run("supervised", **inputs(image, OUTPUT_SIGNATURES=TEMPORARY))
     assert np.array_equal(read(result["OUTPUT"]), HOLED)
     assert Signatures.load(result["OUTPUT_SIGNATURES"]).bands.numbers == (1, 2, 3)
-    assert "alpha" in refusal("supervised", **inputs(image, BANDS=[1, 4]))
+    assert (mapped(image, BANDS=[1, 4]) != 255).all()  # a band that the user picks is data
 
 
 def test_a_gdal_mask(tmp_path):

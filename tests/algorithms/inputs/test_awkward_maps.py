@@ -81,7 +81,7 @@ def test_a_mask_or_strata_off_the_input_are_refused(tmp_path, class_map):
     ones = np.ones((2, 2), np.uint8)
     away = write_raster(tmp_path / "away.tif", ones, crs="EPSG:32621")
     world = write_raster(tmp_path / "world.tif", ones, crs="EPSG:4326", transform=(-180, 180, 0, 90, 0, -90))
-    assert "does not overlap" in refusal("kmeans", INPUT=class_map, EXCLUDE=away)
+    assert "does not overlap" in refusal("kmeans", INPUT=write_raster(tmp_path / "i.tif", ones), EXCLUDE=away)
     assert "does not overlap" in refusal("sample", INPUT=class_map, STRATA=away)
     assert len(records(run("sample", INPUT=class_map, STRATA=world, SIZE=20)["OUTPUT"])) == 20
 
@@ -100,8 +100,9 @@ def test_fractions_in_an_allocation_table_are_shares_of_the_size(class_map):
     assert np.bincount([row["stratum"] for row in records(points)]).tolist() == [0, 200, 120, 80]
 
 
-def test_polygons_and_lines_are_not_taken_for_points(class_map):
+def test_polygons_and_lines_are_not_taken_for_points(tmp_path, class_map):
     reference = {"REFERENCE": stripe_fields(), "REFERENCE_FIELD": "class"}
     assert "not a point" in refusal("compare", INPUT=class_map, OTHER=class_map, **reference)
     lines = memory_layer([("LINESTRING(500005 4999995,500105 4999895)", 1)], kind="LineString")
-    assert "are lines" in refusal("signatures", INPUT=class_map, TRAINING=lines, CLASS_FIELD="class")
+    image = write_raster(tmp_path / "i.tif", np.ones((30, 60)))
+    assert "are lines" in refusal("signatures", INPUT=image, TRAINING=lines, CLASS_FIELD="class")

@@ -58,5 +58,5 @@ def parameters() -> Iterator[p.Parameter]:
             has_formulas=True,
         ),
     )
-    yield from pixel_selection(bands=False)
+    yield from pixel_selection(bands=False, gaps=False)
     yield map_output()

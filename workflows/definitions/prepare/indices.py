@@ -1,10 +1,10 @@
 """Adds NDVI, NDWI, NDBI, NBR, SAVI or any normalised difference to an image, as named bands after its own.
 
-Bands are found from their names where those leave no doubt: 'red', '660 nm', a Sentinel-2 set with B8A, or the
-agencies' file names. B4 alone could be red or near infrared, so then choose the sensor or the bands.
+Bands are found from what they say they are: an imported scene, the agencies' file names, 'red' or '660 nm'. B4 alone
+could be red or near infrared, so then choose the sensor or the bands. A stack of dates gets the indices of each date.
 
-SAVI needs reflectance from 0 to 1: give the scale if the image holds whole numbers. An offset, as in recent
-Sentinel-2 and Landsat products, changes every index.
+Landsat and Sentinel-2 bands are converted to reflectance with their product's scale and offset. For other images that
+hold whole numbers, SAVI needs the scale.
 """
 
 from __future__ import annotations
@@ -50,8 +50,7 @@ def parameters() -> Iterator[p.Parameter]:
             "SCALE",
             "Reflectance scale",
             "Reflectance is value x scale + offset: 0.0001 for Sentinel-2, and 0.0000275 for Landsat Collection 2 "
-            "level 2. Leave it at 1 if QGIS already shows reflectance.",
-            1,
+            "level 2. Unset, it is the product's, or else 1.",
             minimum=1e-8,
             maximum=1e6,
             decimals=8,  # six would round Landsat's
@@ -59,13 +58,13 @@ def parameters() -> Iterator[p.Parameter]:
         p.number(
             "OFFSET",
             "Reflectance offset",
-            "-0.1 for Sentinel-2 from processing baseline 04.00, and -0.2 for Landsat Collection 2 level 2.",
-            0,
+            "-0.1 for Sentinel-2 from processing baseline 04.00, and -0.2 for Landsat Collection 2 level 2. "
+            "Unset, it is the product's, or else 0.",
             minimum=-1e6,
             maximum=1e6,
         ),
         p.number("SOIL_FACTOR", "SAVI: soil factor", "L, from 0 for dense cover to 1 for sparse.", 0.5, maximum=1),
         p.flag("APPEND", "Keep the image's bands", "Off, the output holds the indices alone.", True),
     )
-    yield from pixel_selection()
+    yield from pixel_selection(gaps=False)
     yield p.raster_output("OUTPUT", "Image with indices", "A floating-point GeoTIFF with named bands.")

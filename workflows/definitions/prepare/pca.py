@@ -1,8 +1,9 @@
 """Rotates the bands into uncorrelated components, PC1, PC2 and so on, in order of variance. The first few hold
 most of what many bands do, so classes need fewer training pixels.
 
-The components are measured on every valid pixel. They belong to this image: signatures made from them do not
-carry over to another image's components. The report gives the explained variance and the loadings.
+The components are measured on every valid pixel. They belong to this image, so a classifier trained on them refuses
+another image's own. Use 'Make as in' to give a second image the same components. The report gives the explained
+variance and the loadings.
 """
 
 from __future__ import annotations
@@ -37,7 +38,10 @@ def parameters() -> Iterator[p.Parameter]:
             "Keeps the fewest components that explain this much, up to the number above if that is set.",
             minimum=1,
             maximum=100,
-        )
+        ),
+        p.raster(
+            "LIKE", "Make as in", "An earlier output of this algorithm, whose components are used again.", optional=True
+        ),
     )
     yield from pixel_selection()
     yield p.raster_output("OUTPUT", "Components", "A floating-point GeoTIFF with a band a component.")

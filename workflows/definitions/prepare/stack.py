@@ -1,7 +1,8 @@
 """Joins band files or multiband layers of one place into one image with named bands, in the order listed.
 
 The image has the finest input's pixel size and the first one's CRS. Where the inputs' nodata values or extents
-differ, it is floating point with NaN for nodata, so that no real value is lost.
+differ, it is floating point with NaN for nodata, so that no real value is lost. Each input keeps its own mask and
+fill, and each band its role, wavelength and date.
 
 Save as .vrt for a small file that refers to the inputs, or as .tif for a copy.
 """

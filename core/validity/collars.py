@@ -1,0 +1,90 @@
+"""Collars: margins that hold one extreme value in every band, such as the white one around an orthophoto.
+
+A white roof has the same values, so a collar is told by its place: it starts at a corner, and is reached from the edge.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from .probes import Box, Read, pieces
+
+_LONGER_THAN_A_ROOF = 200  # pixels along the two edges of a corner
+
+
+@dataclass(frozen=True, eq=False)
+class Footprint:
+    """Where an image lies within its collar. Its size grows with the image's sides, and not with its area."""
+
+    columns: np.ndarray  # (2, rows): the first and the last column of each row that is not collar
+    rows: np.ndarray  # (2, columns): the same for each column
+
+    @classmethod
+    def trace(cls, read: Read, bands: Sequence[int], extent: Box, value: float) -> Footprint:
+        """Find the footprint in one pass over the bands."""
+        columns = np.tile([[extent.columns], [-1]], extent.rows)
+        rows = np.tile([[extent.rows], [-1]], extent.columns)
+        for box in pieces(extent, len(bands)):
+            values, valid = read(bands, box)
+            inside = ((values != value) & valid).any(axis=0)
+            down, across = box.slices
+            _widen(columns[:, down], inside, box.left)
+            _widen(rows[:, across], inside.T, box.top)
+        return cls(columns, rows)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the whole image has the collar's value."""
+        return bool((self.columns[1] < 0).all())
+
+    def is_outside(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Whether nothing but collar lies between each of these pixels and an edge, along its row or its column."""
+        rows = rows.clip(0, self.columns.shape[1] - 1)
+        columns = columns.clip(0, self.rows.shape[1] - 1)
+        beside = (columns < self.columns[0, rows]) | (columns > self.columns[1, rows])
+        return beside | (rows < self.rows[0, columns]) | (rows > self.rows[1, columns])
+
+
+def _widen(limits: np.ndarray, inside: np.ndarray, start: int) -> None:
+    """Stretch each row's first and last column, (2, rows), over the pixels of `inside`, which begins at `start`."""
+    occupied = inside.any(axis=1)
+    first = start + inside.argmax(axis=1)
+    last = start + inside.shape[1] - 1 - inside[:, ::-1].argmax(axis=1)
+    np.minimum(limits[0], first, out=limits[0], where=occupied)
+    np.maximum(limits[1], last, out=limits[1], where=occupied)
+
+
+def corners(extent: Box) -> list[tuple[int, int]]:
+    """The row and column of each corner pixel."""
+    return list(product((0, extent.rows - 1), (0, extent.columns - 1)))
+
+
+def collar_value(
+    read: Read, bands: Sequence[int], extent: Box, corner_values: np.ndarray, extremes: Collection[float]
+) -> float | None:
+    """The value of the bands' collar; None if they have none. `corner_values` is (bands, 4), NaN for nodata."""
+    for corner, values in zip(corners(extent), corner_values.T):
+        value = float(values[0])
+        if value in extremes and (values == value).all() and _spreads_from(corner, read, bands, extent, value):
+            return value
+    return None
+
+
+def _spreads_from(corner: tuple[int, int], read: Read, bands: Sequence[int], extent: Box, value: float) -> bool:
+    """Whether the patch of `value` in a corner is larger than an object on the ground that the edges happen to cut."""
+    rows = min(extent.rows, _LONGER_THAN_A_ROOF)
+    columns = min(extent.columns, _LONGER_THAN_A_ROOF)
+    box = Box(extent.rows - rows if corner[0] else 0, extent.columns - columns if corner[1] else 0, rows, columns)
+    same = (read(bands, box)[0] == value).all(axis=0)[:: -1 if corner[0] else 1, :: -1 if corner[1] else 1]
+    down, across = (int(np.append(edge, False).argmin()) for edge in (same[:, 0], same[0]))
+    if down + across < 16:  # too few pixels to tell by
+        return False
+    if down == rows or across == columns or down + across >= _LONGER_THAN_A_ROOF:
+        return True
+    # A roof fills the rectangle between its ends, where a slanting collar fills half of it.
+    half_perimeter = extent.rows + extent.columns
+    return down + across >= half_perimeter / (2 if same[:down, :across].mean() > 0.9 else 6)
