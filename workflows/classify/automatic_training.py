@@ -51,7 +51,7 @@ def train_automatic(image: Image, training: Training, engine: Engine, seed: int 
     members, held_out_shares = examples.fit(engine.part(0.2, 0.8))
     tested = folds != NEVER
     weights = blend_weights(held_out_shares, sample[tested])
-    calibration = default_calibration(np.bincount(sample.classes))
+    calibration = default_calibration(sample)
     validation = None
     if tested.any():
         blends = {fold: Blend(own, weights) for fold, own in members.items() if fold is not None}

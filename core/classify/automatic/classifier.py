@@ -50,7 +50,7 @@ class Calibration:
 
     context: float  # the weight of the surroundings, from 0 to 1; the pixel has the rest
     sharpness: float  # one over the temperature: above 1, memberships move towards 0 and 1
-    offsets: np.ndarray  # (classes,): added to the evidence, in favour of classes with few training pixels
+    offsets: np.ndarray  # (classes,): added to the evidence, to set the classes' prior probabilities
 
     def scores(self, evidence: Evidence) -> np.ndarray:
         """The scores, (classes, n) of float32."""

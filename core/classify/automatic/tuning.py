@@ -14,12 +14,14 @@ from ..classifier import memberships
 from .classifier import Calibration, Evidence
 from .sampling import AreaSample
 
-# These four were chosen on the design sets (docs/automatic.md).
+# These were chosen on the design sets (docs/automatic.md).
 _PULL_TO_EQUAL = 1.0  # the weight, in areas, of the penalty on unequal members
-_BALANCE = 0.2  # 0 trusts the classes' shares of the training pixels, and 1 makes all classes equally likely
+_PRIOR_POWER = 0.8  # 1 trusts the classes' shares of the training pixels, and 0 makes all classes equally likely
 DEFAULT_CONTEXT = 0.75
 _CONTEXTS = (0.0, 0.25, 0.5, DEFAULT_CONTEXT, 0.9)
 
+_MAX_CLASS_SIZE = 5000  # for the priors, as in the plain forest: a huge polygon is easy to draw, and says little
+_STANDARD_ERRORS = 2  # by which another context must beat the default
 _AREA_POWER = 0.5  # an area weighs as the square root of its size
 _MIN_WEIGHT = 0.05  # of a member: areas show no boundaries, so they cannot prove a member useless
 _SHARPNESSES = np.geomspace(0.25, 4, 33)
@@ -46,15 +48,21 @@ def blend_weights(shares: np.ndarray, sample: AreaSample) -> np.ndarray:
     return _MIN_WEIGHT + (1 - len(weights) * _MIN_WEIGHT) * weights
 
 
-def default_calibration(class_counts: np.ndarray) -> Calibration:
-    """The calibration without held-out areas, for members that learned from this many pixels of each class."""
-    return Calibration(DEFAULT_CONTEXT, 1.0, -_BALANCE * np.log(class_counts / class_counts.max()))
+def default_calibration(sample: AreaSample) -> Calibration:
+    """The calibration without held-out areas, for members that learned from this sample.
+
+    Its offsets replace the priors that the members learned, the classes' shares of the sample, by tempered shares of
+    all the training pixels.
+    """
+    class_sizes = np.minimum(np.bincount(sample.area_classes, sample.area_sizes), _MAX_CLASS_SIZE)
+    offsets = _PRIOR_POWER * np.log(class_sizes) - np.log(np.bincount(sample.classes))
+    return Calibration(DEFAULT_CONTEXT, 1.0, offsets - offsets.mean())
 
 
 def calibrate(default: Calibration, evidence: Evidence, sample: AreaSample) -> Calibration:
     """The weight of the context and the sharpness that suit the held-out `evidence` at the pixels of `sample`.
 
-    The context keeps its default unless another lowers the Brier score by more than a standard error.
+    The context keeps its default unless another lowers the Brier score by more than two standard errors.
     """
     weights = sample.weights(_AREA_POWER)
     candidates = {
@@ -68,7 +76,7 @@ def calibrate(default: Calibration, evidence: Evidence, sample: AreaSample) -> C
     def assured_gain(context: float) -> float:
         gains = losses[default.context] - losses[context]
         mean = float(gains @ weights)
-        return mean - float(np.linalg.norm(np.bincount(sample.areas, (gains - mean) * weights)))
+        return mean - _STANDARD_ERRORS * float(np.linalg.norm(np.bincount(sample.areas, (gains - mean) * weights)))
 
     best = max(_CONTEXTS, key=assured_gain)
     return candidates[best if assured_gain(best) > 0 else default.context]

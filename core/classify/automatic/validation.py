@@ -13,17 +13,22 @@ from .members import Learner
 from .sampling import AreaSample
 from .tuning import membership_errors
 
-FOLDS = 3  # each fits all the members again; 5 scored no better on the design sets (docs/automatic.md)
+FOLDS = 3  # each fits all the members again, which is most of the time on a small image
 NEVER = -1  # the fold of an area that is never held out
+_MAX_SHARE = 0.9  # of its class's pixels, for an area to be held out
 _RELIABILITY_EDGES = np.array([0.5, 0.7, 0.8, 0.9, 0.97])
 _SUSPECT_AGREEMENT = 0.25  # an area is suspect if less than this share of it is given its own class
 
 
 def assign_folds(sample: AreaSample, seed: int) -> np.ndarray:
-    """Each pixel's fold, (n,), which is that of its area. The only area of a class is `NEVER` held out."""
+    """Each pixel's fold, (n,), which is that of its area.
+
+    An area that is all or nearly all of its class is `NEVER` held out, as that would only test how little is left.
+    """
     areas, places = np.unique(sample.areas, return_inverse=True)
     classes = sample.area_classes[areas]
-    testable = np.bincount(classes)[classes] > 1
+    sizes = sample.area_sizes[areas]
+    testable = sizes <= _MAX_SHARE * np.bincount(classes, sizes)[classes]
     folds = np.full(len(areas), NEVER)
     folds[testable] = group_folds(classes[testable], FOLDS, seed)
     return folds[places]
