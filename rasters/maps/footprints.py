@@ -14,6 +14,7 @@ from osgeo import osr
 from ...core.errors import CovermapError
 from ..gdal_calls import checked
 from ..grid import Grid, spatial_reference
+from ..pixel_area import PixelArea
 from ..vectors.shapes import pixels_at
 
 FORMAT_VERSION = 1
@@ -30,17 +31,24 @@ class Footprint:
 
     def holds(self, grid: Grid, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Whether the centre of each of these pixels of another grid lies in the footprint."""
-        x, y = grid.to_map(rows + 0.5, columns + 0.5)
-        if len(rows) and not grid.same_crs(self.grid):
-            try:
-                with checked(""):
-                    route = osr.CoordinateTransformation(spatial_reference(grid.crs), spatial_reference(self.grid.crs))
-                    x, y, _ = np.transpose(route.TransformPoints(np.column_stack([x, y]).tolist()))
-            except CovermapError:  # the other CRS does not reach this far, so the training was elsewhere
-                return np.zeros(len(rows), bool)
-        (own_rows, own_columns), inside = pixels_at(self.grid, x, y)
+        (own_rows, own_columns), inside = _same_places(rows, columns, grid, self.grid)
         inside[inside] = np.searchsorted(self.edges, own_rows * self.grid.columns + own_columns, "right") % 2 == 1
         return inside
+
+    def sample(self, grid: Grid, max_count: int) -> tuple[np.ndarray, float]:
+        """Pixels of another grid, (2, n), spread evenly over the footprint, and how many pixels each stands for."""
+        starts, ends = self.edges.reshape(-1, 2).T
+        totals = np.cumsum(ends - starts)
+        count = min(int(totals[-1]), max_count)
+        ranks = np.arange(count) * totals[-1] // count
+        runs = np.searchsorted(totals, ranks, "right")
+        rows, columns = np.divmod(ends[runs] - totals[runs] + ranks, self.grid.columns)
+        scale = (
+            1.0
+            if self.grid.matches(grid)
+            else PixelArea.from_grid(self.grid).nominal / PixelArea.from_grid(grid).nominal
+        )
+        return _same_places(rows, columns, self.grid, grid)[0], scale * float(totals[-1]) / count
 
 
 class FootprintBuilder:
@@ -103,10 +111,26 @@ def footprints_from_text(text: str) -> list[Footprint]:
             grid = Grid(int(entry["rows"]), int(entry["columns"]), tuple(map(float, entry["transform"])), entry["crs"])
             max_bytes = 2 * MAX_RUNS * _STORED_TYPE.itemsize
             steps = zlib.decompressobj().decompress(base64.b64decode(entry["runs"]), max_bytes)
-            footprints.append(Footprint(grid, np.cumsum(np.frombuffer(steps, _STORED_TYPE))))
+            edges = np.cumsum(np.frombuffer(steps, _STORED_TYPE))
+            if not len(edges) or len(edges) % 2 or (np.diff(edges) <= 0).any():
+                raise ValueError("it is damaged")
+            footprints.append(Footprint(grid, edges))
     except (LookupError, TypeError, zlib.error) as error:
         raise ValueError("it is damaged") from error
     return footprints
+
+
+def _same_places(rows: np.ndarray, columns: np.ndarray, source: Grid, target: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """The target's pixels, (2, n), under those centres of the source's pixels that are on it, and which those are."""
+    x, y = source.to_map(rows + 0.5, columns + 0.5)
+    if len(rows) and not source.same_crs(target):
+        try:
+            with checked(""):
+                route = osr.CoordinateTransformation(spatial_reference(source.crs), spatial_reference(target.crs))
+                x, y, _ = np.transpose(route.TransformPoints(np.column_stack([x, y]).tolist()))
+        except CovermapError:  # the target's CRS does not reach this far, so the two lie in different places
+            return np.empty((2, 0), np.int64), np.zeros(len(rows), bool)
+    return pixels_at(target, x, y)
 
 
 def _merged(runs: np.ndarray) -> np.ndarray:

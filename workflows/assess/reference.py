@@ -1,121 +1,194 @@
-"""Reading reference points, with the design that their attributes record."""
+"""Reference points on one map: what it shows at each, their classes in its legend, and their design."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.assess.reference_points import MapAtPoints, require_pixel_weights
-from ...core.assess.sample_design import FIELDS, SampleDesign
+from ...core.assess.label_table import IGNORE, LabelTable, is_unlabelled
+from ...core.assess.reference_points import MapAtPoints, fit_design, post_stratified, require_pixel_weights
+from ...core.assess.sample_design import NO_STRATUM, SampleDesign
 from ...core.errors import CovermapError, listed
-from ...core.labels import label_key
-from ...core.legend import Legend, as_number, is_blank, name_key
+from ...core.legend import WITH_DATA, Legend, as_code, is_blank, name_key
 from ...core.matching import match_labels
 from ...core.monitor import Monitor
 from ...rasters.blocks.engine import Engine
+from ...rasters.grid import Grid
 from ...rasters.maps.class_map import ClassMap
-from ...rasters.maps.crosstab import measure_areas
-from ...rasters.vectors.features import Features
-from ...rasters.vectors.shapes import coordinates_of_points, pixels_at
+from ...rasters.maps.crosstab import ClassAreas, measure_areas
+from ...rasters.vectors.shapes import pixels_at
 from ..running.job import Job
+from .sample_points import SamplePoints
+
+_DAMAGE = {
+    "copied": "{:,} points are copies of others, and each point is counted once.",
+    "moved": "{:,} points have been moved from where they were drawn, so their labels count as missing.",
+    "disputed": "{:,} points occur more than once with different labels, which count as missing.",
+}
+
+
+def read_points(job: Job, grid: Grid) -> SamplePoints:
+    """The points of REFERENCE, with any labels from LABELS. Damage to the sample is logged."""
+    sheet = job.features("LABELS") if job.has("LABELS") else None
+    points = SamplePoints.read(job.features("REFERENCE"), job.text("REFERENCE_FIELD"), grid, job.monitor, sheet)
+    for kind, count in points.damage.items():
+        if count:
+            job.monitor.warn(_DAMAGE[kind].format(count))
+    return points
 
 
 @dataclass(frozen=True, eq=False)
 class ReferencePoints:
-    """The points of REFERENCE, placed on one map."""
+    """Reference points placed on one map."""
 
+    points: SamplePoints
+    surveyed: ClassAreas  # the map's own classes
+    moved: np.ndarray  # from the map's own legend indices to those of `found`
     found: MapAtPoints
     columns: np.ndarray  # each point's reference class in the legend of `found`; -1 if it has none
+    table: LabelTable
     on_grid: np.ndarray
-    pixels: np.ndarray  # the rows and columns of those on the grid
-    attributes: dict[str, list[object]]  # those of a sample layer's fields that this one has
-    method: str  # how areas were measured
+    pixels: np.ndarray  # (2, n) the rows and columns of those on the grid
 
     @classmethod
-    def read(cls, job: Job, source: Features, class_map: ClassMap, engine: Engine) -> ReferencePoints:
-        """Read the layer, and look the map up at its points."""
-        label = source.column(job.text("REFERENCE_FIELD"))
-        kept = {name: index for name in FIELDS if (index := source.find_column(name)) is not None}
-        places, records = [], []
-        for feature in source.placed(class_map.grid, job.monitor):
-            points = coordinates_of_points(feature.wkb)
-            if points is None:
-                raise CovermapError(f"Feature {feature.id} of '{source.name}' is not a point. Use points only.")
-            for place in points or [(math.nan, math.nan)]:
-                places.append(place)
-                records.append([feature.values[index] for index in (label, *kept.values())])
-        if not records:
-            raise CovermapError(f"'{source.name}' has no features. If 'Selected features only' is ticked, select some.")
-        labels, *others = ([record[column] for record in records] for column in job.monitor.each(range(len(kept) + 1)))
-        attributes = dict(zip(kept, others))
-        pixels, on_grid = pixels_at(class_map.grid, *np.transpose(places))
+    def on_map(cls, job: Job, points: SamplePoints, class_map: ClassMap, engine: Engine) -> ReferencePoints:
+        """Look the map up at the points, and match their labels to its classes."""
+        pixels, on_grid = pixels_at(class_map.grid, *points.places_on(class_map.grid, job.monitor))
         surveyed = measure_areas(class_map, engine, pixels)
         own = surveyed.class_counts.legend
-        if not any(entry.is_named for entry in own):  # the sample's own map says which code each name had
-            codes = dict(
-                zip(map(name_key, job.monitor.each(attributes.get("map_name", ()))), attributes.get("map_class", ()))
-            )
-            labels = [codes.get(name_key(label), label) for label in job.monitor.each(labels)]
-        legend, moved, columns = match_labels(own, labels, job.monitor)
+        on_map = on_grid.copy()
+        on_map[on_grid] = surveyed.found != own.nodata_index
+        table = LabelTable.from_rows(job.table("LABEL_TABLE")).with_synonyms(_codes_by_name(points))
+        # In a sample of a map whose 0 is unclassified, the sample's own fields say what 0 means.
+        if not (points.is_numbered_sample and class_map.stored.unclassified == 0):
+            refuse_unexplained_zeros(job, table, [points.labels[index] for index in np.flatnonzero(on_map)], own)
+        legend, moved, columns = match_labels(own, _translated(points.labels, points, table, own), job.monitor)
         report_unmatched(own, legend, moved, columns, job.monitor)
-        rows = np.full(len(labels), -1)
-        values = np.full(len(labels), -1)
-        sizes = np.full(len(labels), surveyed.pixel_area.nominal)
-        rows[on_grid] = np.where(surveyed.found > len(own), -1, moved[surveyed.found])
+
+        rows = np.full(len(columns), -1)
+        values = np.full(len(columns), -1)
+        pixel_areas = np.full(len(columns), surveyed.pixel_area.nominal)
+        rows[on_map] = moved[surveyed.found][on_map[on_grid]]
         values[on_grid] = np.array([*own.codes, class_map.stored.unclassified or 0, -1])[surveyed.found]
-        sizes[on_grid] = surveyed.pixel_area.at(*pixels)
-        counts, areas = (
-            np.bincount(moved, each, len(legend) + 2)[:-1] for each in (surveyed.class_counts.counts, surveyed.areas)
-        )
-        found = MapAtPoints(legend, counts, areas, surveyed.pixel_area.unit, rows, values, sizes)
-        return cls(found, columns, on_grid, pixels, attributes, surveyed.pixel_area.method)
+        pixel_areas[on_grid] = surveyed.pixel_area.at(*pixels)
+        areas = in_legend(surveyed.areas, moved, legend)
+        counts = in_legend(surveyed.class_counts.counts, moved, legend)
+        found = MapAtPoints(legend, areas, surveyed.pixel_area.unit, counts, rows, values, pixel_areas)
+        return cls(points, surveyed, moved, found, columns, table, on_grid, pixels)
 
-    def design(self, monitor: Monitor) -> SampleDesign | None:
-        """What the `stratum` and `weight` fields record, if the layer has them."""
-
-        def numbers(name: str) -> np.ndarray:
-            values = self.attributes.get(name, [None] * len(self.columns))
-            return np.array([as_number(value) for value in monitor.each(values)], float)
-
-        strata = [
-            None if is_blank(value) else label_key(value) for value in monitor.each(self.attributes.get("stratum", ()))
-        ]
-        weights = numbers("weight")
-        if not any(key is not None and weight > 0 for key, weight in zip(strata, weights)):
+    def recorded_design(self) -> SampleDesign | None:
+        """The design that the points' fields record, fitted to the map; None if they record none."""
+        found = self.found
+        hectares = self.points.hectares
+        pixel_areas = np.where((hectares > 0) & (found.unit == "ha"), hectares, found.pixel_areas)
+        design = self.points.design(pixel_areas, found.rows >= 0)
+        if design is None:
             return None
-        hectares = numbers("pixel_ha")
-        sizes = numbers("stratum_px")
-        area = np.where((hectares > 0) & (self.found.unit == "ha"), hectares, self.found.pixel_areas)
-        title = next((str(value) for value in self.attributes.get("design", ()) if value), "")
-        design = SampleDesign.from_attributes(strata, weights, sizes, numbers("frame_px"), area, title)
-        if not (sizes > 0).any():
-            require_pixel_weights(design, self.found)
-        return design
+        if not (self.points.numbers("stratum_px") > 0).any():
+            require_pixel_weights(design, found)
+        return fit_design(design, found, self.columns)
+
+    def post_stratified_design(self) -> SampleDesign:
+        """The design by the map's classes. Where labelling stopped is kept, if the points are in random order."""
+        design = post_stratified(self.found)
+        if not self.points.is_numbered_sample:
+            return design
+        numbers = np.nan_to_num(self.points.numbers("point"))
+        examined = np.array([not is_unlabelled(label) for label in self.points.labels])
+        return replace(design, in_turn=numbers <= numbers[examined].max(initial=0))
+
+    def both_interpreters(self) -> np.ndarray:
+        """(2, points): the class index that each interpreter gave, or -1."""
+        legend = self.found.legend
+        labels = _translated([*self.points.labels, *self.points.second_labels], self.points, self.table, legend)
+        return match_labels(legend, labels)[2].reshape(2, -1)
 
     def left_out(self, design: SampleDesign | None) -> dict[str, int]:
+        """How many points gave nothing, by cause."""
         on_map = self.found.rows >= 0
         masks = {
             "off the map": ~self.on_grid,
             "on nodata": self.on_grid & ~on_map,
             "unlabelled": on_map & (self.columns < 0),
         }
-        if design is not None:
-            masks["outside the sample's design"] = on_map & (self.columns >= 0) & (design.stratum < 0)
+        if design is not None and design.title:
+            masks["outside the sample's design"] = on_map & (self.columns >= 0) & (design.stratum == NO_STRATUM)
         return {cause: int(mask.sum()) for cause, mask in masks.items()}
 
+    def report_missing_labels(self, design: SampleDesign, monitor: Monitor) -> int:
+        """Warn of the labels whose absence widens the intervals, and return their number."""
+        is_missing = (self.found.rows >= 0) & (self.columns < 0) & design.in_turn & (design.stratum != NO_STRATUM)
+        deleted = round(float(design.deleted.sum()))
+        if is_missing.any():
+            remedy = (
+                "Label them to narrow the intervals."
+                if self.points.is_numbered_sample
+                else "Label them or, if the labelled points are a random part of the layer, select only those."
+            )
+            monitor.warn(
+                f"{is_missing.sum():,} points were skipped, ignored or could not be told. They may be the hard ones, "
+                f"so the intervals allow for any class there. {remedy}"
+            )
+        if deleted:
+            monitor.warn(
+                f"Up to {deleted:,} points of the sample have been deleted or are not selected. They may be the hard "
+                "ones, so the intervals allow for any class there. Use the whole sample, also for a part of the map "
+                "or for zones."
+            )
+        return int(is_missing.sum()) + deleted
 
-def report_unmatched(own: Legend, united: Legend, moved: np.ndarray, used: np.ndarray, monitor: Monitor) -> None:
-    """`moved` is the united index of the map's own classes, and `used` the indices that the reference has."""
-    used = np.unique(used[(used >= 0) & (used < len(united))])
-    foreign = [united[index].name for index in np.setdiff1d(used, moved)]
+
+def in_legend(amounts: np.ndarray, moved: np.ndarray, legend: Legend) -> np.ndarray:
+    """Amounts by a map's own legend indices, as amounts by the indices of a merged legend, without nodata."""
+    return np.bincount(moved, amounts, legend.index_count)[WITH_DATA]
+
+
+def refuse_unexplained_zeros(job: Job, table: LabelTable, labels: Sequence[object], legend: Legend) -> None:
+    """A label of 0 that is no class of the map may be a class that it lacks, or may mean unlabelled."""
+    if any(table.is_unexplained_zero(label, legend) for label in labels):
+        raise CovermapError(
+            "Some of the reference is labelled 0, and the map has no class 0. Say what it means in "
+            f"{job.label('LABEL_TABLE')}: a row '0, {IGNORE}' if it is unlabelled, or such as '0, other' if it is a "
+            "class. If the map's own zeros are that class too, remove 0 as its nodata value."
+        )
+
+
+def report_unmatched(own: Legend, merged: Legend, moved: np.ndarray, used: np.ndarray, monitor: Monitor) -> None:
+    """Name the reference classes that the map lacks.
+
+    `moved` is the index in the merged legend of the map's own classes, and `used` holds those that the reference has.
+    """
+    used = np.unique(used[(used >= 0) & (used < len(merged))])
+    foreign = [merged[index].name for index in np.setdiff1d(used, moved)]
     if foreign and len(foreign) == len(used):
         raise CovermapError(
             f"None of the reference classes ({listed(foreign)}) is in the map's legend ({listed(own)}). Choose a field "
-            "with the map's codes or names, match two rasters by code, or recode the map."
+            "with the map's codes or names, fill in the table of labels (LABEL_TABLE), or match two rasters by code."
         )
     if foreign:
         monitor.warn(
-            f"Reference classes that the map lacks count as its errors; check their spelling: {listed(foreign)}."
+            "Reference classes that the map lacks count as its errors. If the map was recoded, fill in the table of "
+            f"labels (LABEL_TABLE); else check their spelling: {listed(foreign)}."
         )
+
+
+def _codes_by_name(points: SamplePoints) -> dict[object, object]:
+    """Each class's code in the map that the sample was drawn on."""
+    pairs = set(zip(points.values("map_name"), points.values("map_class")))
+    return {name_key(name): code for name, code in pairs if not is_blank(name) and as_code(code) is not None}
+
+
+def _translated(labels: Sequence[object], points: SamplePoints, table: LabelTable, legend: Legend) -> list[object]:
+    """The labels as the legend's codes or names, with None for those that give no class."""
+    codes = {} if any(entry.is_named for entry in legend) else _codes_by_name(points)
+    meanings = {}
+    for label in dict.fromkeys(map(_hashable, labels)):
+        meaning = table.translate(label, legend)
+        meanings[label] = meaning if meaning is None else codes.get(name_key(meaning), meaning)
+    return [meanings[_hashable(label)] for label in labels]
+
+
+def _hashable(label: object) -> object:
+    return None if is_blank(label) else str(label) if isinstance(label, (list, dict)) else label

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,8 +44,9 @@ class Frame:
         return classes, strata, eligible
 
 
-@dataclass(frozen=True, eq=False)
-class Points:
+class Points(NamedTuple):
+    """Drawn pixels. Each array is (points,)."""
+
     rows: np.ndarray
     columns: np.ndarray
     classes: np.ndarray  # the map's values
@@ -53,6 +55,8 @@ class Points:
 
 @dataclass(frozen=True, eq=False)
 class CountedFrame:
+    """A frame whose pixels have been counted by cell and stratum, so that any of them can be found by its rank."""
+
     frame: Frame
     classes: ClassCounts
     strata: ClassCounts
@@ -63,6 +67,8 @@ class CountedFrame:
 
     @classmethod
     def from_frame(cls, frame: Frame, engine: Engine) -> CountedFrame:
+        """Count the frame in one pass."""
+
         def count(strip: Window) -> tuple[np.ndarray, np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
             classes, strata, eligible = frame.read(strip)
             cells = [histogram(eligible[cell.within(strip)]) for cell in strip.split(*_CELL)]
@@ -82,17 +88,18 @@ class CountedFrame:
             strata += more_strata
             sparse += cells
             frame.strata.refuse_too_many(strata)
-        censuses = frame.map.tally(classes), frame.strata.tally(strata)
+        class_counts = frame.map.tally(classes), frame.strata.tally(strata)
         values = np.setdiff1d(np.flatnonzero(strata), [frame.strata.nodata])
         counts = np.zeros((len(sparse), len(values)), np.int32)
         for row, (found, amounts) in zip(counts, sparse):
             row[np.searchsorted(values, found[found != frame.strata.nodata])] = amounts[found != frame.strata.nodata]
         if not counts.any():
             raise CovermapError("Every pixel of the map lies in the areas to leave out, so none can be drawn.")
-        return cls(frame, *censuses, values, strata[values], [c for s in strips for c in s.split(*_CELL)], counts)
+        return cls(frame, *class_counts, values, strata[values], [c for s in strips for c in s.split(*_CELL)], counts)
 
     @property
     def available(self) -> np.ndarray:
+        """The pixels of each stratum that may be drawn."""
         return self.cell_counts.sum(axis=0, dtype=np.int64)
 
     def draw_at_random(self, counts: np.ndarray, rng: np.random.Generator, engine: Engine) -> Points:
@@ -106,14 +113,15 @@ class CountedFrame:
                 cell = self.cells[owner]
                 strip = Window(cell.top, cell.left // _STRIP[1] * _STRIP[1], *_STRIP)
                 wanted.setdefault(strip, []).append((cell, stratum, chosen - (ends[owner] - cells[owner])))
-        frame, values = self.frame, self.values
+        frame = self.frame
+        values = self.values
 
         def find(picks: list[tuple[Window, int, np.ndarray]]) -> np.ndarray:
             cells = [cell for cell, _, _ in picks]
             window = Window.between(
                 cells[0].top, min(c.left for c in cells), cells[0].bottom, max(c.right for c in cells)
             )
-            (classes, _, eligible) = frame.read(window)
+            classes, _, eligible = frame.read(window)
             found = []
             for cell, stratum, ranks in picks:
                 place = cell.within(window)
@@ -130,7 +138,9 @@ class CountedFrame:
 
         Unaligned, a point's offset across is fixed along each row of squares, and its offset down along each column.
         """
-        frame, values, grid = self.frame, self.values, self.frame.map.grid
+        frame = self.frame
+        values = self.values
+        grid = frame.map.grid
         spacing = max(math.sqrt(self.available.sum() / size), 1)
         across, down = (rng.random(1 if aligned else int(side / spacing) + 2) for side in grid.window.shape)
 

@@ -9,7 +9,7 @@ import pytest
 from qgis.core import QgsCoordinateReferenceSystem
 
 from qgis_support import TEMPORARY, Log, memory_layer, refusal, run
-from support import NORTH, WEST, box, point, stripes, write_map, write_raster
+from support import NORTH, WEST, box, page_text, point, stripes, write_map, write_raster
 
 OLOFSSON = [[66, 0, 5, 4], [0, 55, 8, 12], [1, 0, 153, 11], [2, 1, 9, 313]]
 CONGALTON = [[65, 4, 22, 24], [6, 81, 5, 8], [0, 11, 85, 19], [4, 7, 3, 90]]
@@ -19,7 +19,7 @@ TRUTH = stripes()[1].astype(np.uint8)
 
 def assess(log=None, **parameters):
     result = run("assess", log, REPORT=TEMPORARY, RESULTS=TEMPORARY, **parameters)
-    page = Path(result["REPORT"]).read_text(encoding="utf-8")
+    page = page_text(result["REPORT"])
     assert "nan" not in page.lower().split("</style>")[1]
     return json.loads(Path(result["RESULTS"]).read_text(encoding="utf-8")) | result | {"page": page}
 

@@ -84,7 +84,7 @@ def test_a_seed_gives_the_same_points_in_any_layout_and_avoids_training(tmp_path
 def test_the_design_and_the_form_survive_saving(class_map, tmp_path, ending):
     layer = QgsVectorLayer(run("sample", INPUT=class_map, OUTPUT=tmp_path / f"points.{ending}")["OUTPUT"])
     widgets = {field.name(): layer.editorWidgetSetup(index) for index, field in enumerate(layer.fields())}
-    assert widgets["reference"].config()["map"] == [{name: name} for name in NAMES.values()]
+    assert widgets["reference"].config()["map"] == [{name: name} for name in (*NAMES.values(), "Cannot tell")]
     assert {widgets[name].type() for name in ("stratum", "map_class", "map_name", "weight")} == {"Hidden"}
     label(layer, np.where(CODES == 0, 2, CODES), keep=400)
     log = Log()

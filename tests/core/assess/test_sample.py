@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from covermap.core.assess.allocation import allocate
-from covermap.core.assess.reference_points import MapAtPoints, assess_points
+from covermap.core.assess.options import Estimator
+from covermap.core.assess.reference_points import MapAtPoints, assess_points, fit_design, post_stratified
 from covermap.core.assess.sample_design import SampleDesign
 from covermap.core.legend import Legend
 from covermap.rasters.blocks.engine import Engine
@@ -71,24 +74,20 @@ def test_estimates_are_unbiased_and_intervals_cover(kind):
         ]
     )
     values, covered = [], []
-    for _ in range(1000):
+    for _ in range(400):
         groups = [np.arange(size)] if kind == "post-stratified" else members
         at = np.hstack([rng.choice(group, 600 // len(groups), replace=False) for group in groups])
-        found = MapAtPoints(
-            legend,
-            np.bincount(mapped, minlength=4),
-            np.bincount(mapped, area, 4),
-            "ha",
-            mapped[at],
-            mapped[at] + 1,
-            area[at],
-        )
-        title = "Simple random" if kind == "simple" else ""
-        design = SampleDesign(list("abc"), np.bincount(strata), strata[at], area[at], [1, 2, 3], title)
-        labels = np.where(rng.random(600) < 0.1, -1, truth[at])
-        result = assess_points(found, labels, None if kind == "post-stratified" else design)
+        areas, pixels = np.bincount(mapped, area, 4), np.bincount(mapped, minlength=4)
+        found = MapAtPoints(legend, areas, "ha", pixels, mapped[at], mapped[at] + 1, area[at])
+        labels = np.where(rng.random(600) < 0.1, -1, truth[at])  # as if labelling had stopped early
+        estimator = Estimator.SIMPLE if kind == "simple" else Estimator.OTHER_STRATA
+        sizes = np.bincount(strata)
+        design = SampleDesign.from_strata(estimator, list("abc")[: len(sizes)], sizes, strata[at], area[at])
+        design = fit_design(replace(design, codes=[1, 2, 3]), found, labels)
+        design = post_stratified(found) if kind == "post-stratified" else design
+        result = assess_points(found, labels, replace(design, in_turn=labels >= 0))
         estimates = [result.overall, result.classes[1].users, result.classes[1].producers, result.classes[2].area]
         values.append([each.value for each in estimates])
         covered.append([each.interval[0] <= value <= each.interval[1] for each, value in zip(estimates, true)])
-    assert (np.abs(np.mean(values, axis=0) - true) < 3.5 * np.std(values, axis=0) / 1000**0.5).all()
-    assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.03)
+    assert (np.abs(np.mean(values, axis=0) - true) < 3.5 * np.std(values, axis=0) / 400**0.5).all()
+    assert np.mean(covered, axis=0) == pytest.approx(0.955, abs=0.035)

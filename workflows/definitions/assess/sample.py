@@ -1,8 +1,8 @@
 """Draws a probability sample of pixels from a class map, as points ready to label.
 
 Open each point's form, look at the best imagery you have, and pick the true class under 'reference'. The form
-hides the map's answer, and the points are shuffled, so you can stop early without biasing the result. Then run
-'Assess accuracy'. Keep the hidden attributes: they record the design.
+hides the map's answer, and the points are shuffled, so you can label them in order and stop early without bias. Then
+run 'Assess accuracy'. Keep every point and its hidden attributes: they record the design.
 
 Unclassified pixels are a stratum; nodata is never drawn. The two systematic designs give about the size asked for.
 """
@@ -15,6 +15,7 @@ from ....core import limits
 from ....core.assess.options import Allocation, Design
 from .. import parameters as p
 from ..shared.maps import map_input, seed
+from ..shared.reference import confidence_level
 
 TITLE = "Draw accuracy sample"
 TAGS = "validation,stratified,random,systematic,points,reference,olofsson"
@@ -43,8 +44,28 @@ def parameters() -> Iterator[p.Parameter]:
     yield p.features(
         "TRAINING",
         "Training areas to leave out",
-        "A map flatters itself where it was trained.",
+        "The figures then describe the map outside them. Unset, they describe all of it.",
         [p.POLYGONS, p.POINTS],
+    )
+    yield p.string(
+        "TARGET_CLASS",
+        "Class whose area matters",
+        "A code or name. The size and allocation then follow from its margin.",
+    )
+    yield p.number(
+        "TARGET_MARGIN",
+        "Target margin of that area",
+        "As a fraction of the area: 0.25 is ± 25 %.",
+        0.25,
+        0.001,
+        1,
+        optional=True,
+    )
+    yield p.features(
+        "EXISTING",
+        "Sample to enlarge",
+        "Its points and labels are kept, and the size is the new total. Give the same map, strata and training areas.",
+        [p.POINTS, p.TABLE],
     )
     yield from p.advanced(
         p.integer(
@@ -87,8 +108,20 @@ def parameters() -> Iterator[p.Parameter]:
             "A class raster to stratify by instead of the map, such as regions or a change map.",
             True,
         ),
+        confidence_level(),
         seed(),
     )
     yield p.features_output(
-        "OUTPUT", "Sample points", "Points at pixel centres. A GeoPackage also keeps the labelling form.", p.POINTS
+        "OUTPUT",
+        "Sample points",
+        "Points at pixel centres. A GeoPackage also keeps the labelling form, and a CSV file the design.",
+        p.POINTS,
+    )
+    yield p.features_output(
+        "SHEET",
+        "Labelling sheet",
+        "A table of the points' numbers and coordinates without the map's answer, to label in another program.",
+        p.TABLE,
+        optional=True,
+        create=False,
     )

@@ -32,3 +32,28 @@ def match_parameter() -> p.Parameter:
         "differently."
     )
     return p.choice("MATCH", "Match the rasters' classes", text, ClassMatch)
+
+
+def label_parameters() -> tuple[p.Parameter, ...]:
+    """LABELS and LABEL_TABLE: labels from elsewhere, and what labels mean."""
+    return (
+        p.features(
+            "LABELS",
+            "Labels from a spreadsheet",
+            "The labelling sheet of 'Draw accuracy sample', filled in. It is joined to the points by their numbers.",
+            [p.TABLE],
+        ),
+        p.table(
+            "LABEL_TABLE",
+            "Table of labels",
+            "The map's class that a reference label stands for, as after a recode, or 'ignore' for no label.",
+            ["Label", "Class, or ignore"],
+        ),
+    )
+
+
+def confidence_level() -> p.Parameter:
+    """CONFIDENCE_LEVEL, as a percentage."""
+    return p.number(
+        "CONFIDENCE_LEVEL", "Confidence level, %", "Of all intervals and margins.", 95, 50, 99.9, optional=True
+    )
