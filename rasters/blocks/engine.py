@@ -19,7 +19,7 @@ import numpy as np
 
 from ...core.errors import CovermapError
 from ...core.monitor import Monitor
-from ..grid import Grid, Window, window_shape
+from ..grid import TILE, Grid, Window, window_shape
 from ..image import Block, Image
 from ..writer import Target, Writer
 from .executors import Batch, running
@@ -51,8 +51,10 @@ class Engine:
         extent = grid.window if image.area is None else image.area.window
         pixels = max(self.block_bytes // (len(image.used) * image.dtype.itemsize + extra_bytes + 2), 1)
         pixels = min(pixels, max(extent.size // (2 * self.workers), 1 << 14))  # work for every thread
-        shape = window_shape(grid.columns, image.block, pixels, square or extent.columns < grid.columns)
-        return windows_in_area(image, *shape)
+        # Thin windows across the image leave a whole row of the output's tiles unfinished, and so in memory.
+        is_too_wide = grid.columns * TILE * extra_bytes > 2 * self.block_bytes
+        square = square or is_too_wide or extent.columns < grid.columns
+        return windows_in_area(image, *window_shape(grid.columns, image.block, pixels, square))
 
     def map(self, function: Callable[[Piece], T], pieces: Sequence[Piece]) -> Iterator[T]:
         """`function(piece)` for each piece, in order, with only a few results waiting at any time."""

@@ -8,6 +8,8 @@ import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, Callable
 
 from ...core.cancellation import stopping_when
@@ -15,17 +17,12 @@ from ...core.cancellation import stopping_when
 Submit = Callable[[int], Future]  # starts the piece with this index
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Batch:
     """A function and the pieces to apply it to. To Dask it is one opaque value, which it does not search or weigh."""
 
-    def __init__(self, function: Callable[[Any], Any], pieces: Sequence[Any]) -> None:
-        self.function = function
-        self.pieces = pieces
-
-    def run(self, index: int, should_stop: Callable[[], bool]) -> Any:
-        """The result for one piece."""
-        with stopping_when(should_stop):
-            return self.function(self.pieces[index])
+    function: Callable[[Any], Any]
+    pieces: Sequence[Any]
 
 
 def running(batch: Batch, executor: Executor | None, threads: int) -> AbstractContextManager[Submit]:
@@ -51,7 +48,7 @@ def _on_threads(batch: Batch, given: Executor | None, threads: int) -> Iterator[
     executor = given or ThreadPoolExecutor(threads, thread_name_prefix="covermap")
     is_over = threading.Event()
     try:
-        yield lambda index: executor.submit(batch.run, index, is_over.is_set)
+        yield lambda index: executor.submit(partial(_run, batch.function, is_over.is_set), batch.pieces[index])
     finally:
         is_over.set()
         if given is None:
@@ -78,6 +75,11 @@ def _on_dask(batch: Batch, executor: Executor) -> Iterator[Submit]:
         shared.release()
 
 
+def _run(function: Callable[[Any], Any], should_stop: Callable[[], bool], piece: Any) -> Any:
+    with stopping_when(should_stop):
+        return function(piece)
+
+
 def _identity(batch: Batch) -> Batch:
     return batch
 
@@ -87,4 +89,4 @@ def _run_on_worker(batch: Batch, index: int) -> Any:
 
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    return batch.run(index, lambda: task.state == "cancelled")
+    return _run(batch.function, lambda: task.state == "cancelled", batch.pieces[index])

@@ -5,4 +5,5 @@
 - `styles`: QGIS styles for the layers that Covermap writes.
 - `shapes`: the pixels under geometries.
 - `outline`: keeps that quick for polygons with very many vertices.
+- `longitudes`: geometries past 180 degrees.
 """
