@@ -1,4 +1,4 @@
-"""The neural network, scikit-learn's models, rules and fusion."""
+"""The neural network, boosting, the SVM, rules and fusion."""
 
 from __future__ import annotations
 
@@ -16,16 +16,6 @@ RULES = [f"{NDVI} > 0.03 and b1 < 2500", f"{NDVI} < -0.03", "b2 > 2600 or b1 > 2
 
 def scikit_learn(model: str) -> dict[str, Peer]:
     return {"sklearn": script_peer("sklearn_model.py", lambda scene: [model, str(scene.folder), str(TREES)])}
-
-
-OTB_FOREST = shell_peer(
-    lambda scene: (
-        f"otbcli_TrainImagesClassifier -io.il {scene.image} -io.vd {scene.training['TRAINING']} -sample.vfn class_id "
-        f"-sample.vtr 0 -sample.mt -1 -sample.bm 0 -classifier rf -classifier.rf.nbtrees {TREES} "
-        "-classifier.rf.max 100 -classifier.rf.min 2 -classifier.rf.acc 0 -io.out m.txt\n"
-        f"otbcli_ImageClassifier -in {scene.image} -model m.txt -out out.tif uint8"
-    )
-)
 
 
 def nested(choose: str, band: str, both: str, either: str) -> str:
@@ -74,12 +64,6 @@ OTB_FUSION = shell_peer(
 )
 CASES = [
     Case("neural network", "neuralnetwork", trained, scikit_learn("network")),
-    Case(
-        f"random forest, {TREES} trees",
-        "machinelearning",
-        lambda scene: trained(scene, TREES=TREES),
-        scikit_learn("forest") | {"otb": OTB_FOREST},
-    ),
     Case(
         f"gradient boosting, {TREES} rounds",
         "machinelearning",

@@ -22,6 +22,7 @@ def machinelearning(job: Job) -> None:
     saved = job.optional_file_output("OUTPUT_MODEL")
     report = job.reporter()
     image = job.image()
+    bands = image.bands
     options = ModelOptions(
         model=job.choice("MODEL", ModelType),
         trees=job.integer("TREES"),
@@ -38,11 +39,11 @@ def machinelearning(job: Job) -> None:
     fitted = fit_model(samples.pixels, samples.classes, legend, options, fitting.map, fitting.monitor)
     importance = fitted.importance
     if importance is not None:
-        ranked = (f"{image.bands.describe(i)} {importance[i]:.1%}" for i in np.argsort(-importance, kind="stable"))
+        ranked = (f"{bands.describe(i)} {importance[i]:.1%}" for i in np.argsort(-importance, kind="stable"))
         job.monitor.info(f"Band importance: {listed(ranked, 20)}.")
     if fitted.out_of_bag is not None:
         job.monitor.info(out_of_bag_summary(fitted.out_of_bag))
-    model = Model.from_training(fitted.classifier, image.bands, samples.pixels, samples.classes)
+    model = Model.from_training(fitted.classifier, bands, samples.pixels, samples.classes)
     if saved:
         model.save(saved)
     report(
