@@ -127,7 +127,7 @@ def model_page(title: str, image: str, fitted: FittedModel, training: Signatures
     if fitted.importance is None:
         blocks.append(Paragraph("This model has no measure of band importance. The random forest has one."))
     else:
-        blocks += _importance_blocks(training.bands, fitted.importance)
+        blocks += importance_blocks(training.bands, fitted.importance)
     return render(title, image, [*blocks, Heading("Classes"), Table(header, rows)])
 
 
@@ -162,7 +162,8 @@ def _class_accuracies(matrix: np.ndarray) -> list[float | None]:
     ]
 
 
-def _importance_blocks(bands: Bands, importance: np.ndarray) -> list[Block]:
+def importance_blocks(bands: Bands, importance: np.ndarray) -> list[Block]:
+    """A bar chart and a table of each band's `importance`, (bands,)."""
     order = np.argsort(-importance, kind="stable")
     shown = order[:_MAX_BARS]
     chart = Chart(
@@ -179,3 +180,6 @@ def _importance_blocks(bands: Bands, importance: np.ndarray) -> list[Block]:
     )
     rows = [[bands.describe(index), percent(importance[index])] for index in order]
     return [Figures([chart], caption), Table(["Band", "Importance"], rows)]
+
+
+_importance_blocks = importance_blocks

@@ -3,6 +3,7 @@
 - `decision_rules`, `distance_rules`, `parallelepiped`: the textbook rules.
 - `network`, `network_training`: the multilayer perceptron.
 - `learners`, `trees`, `support_vectors`: forests, boosting and support vector machines.
+- `automatic`: a blend of forests and networks, tuned on held-out training areas.
 - `models`: saving any classifier, and telling whether an image is like its training data.
 - `context`: spatial context by a Markov random field.
 - `fusion`: combining several classifications.

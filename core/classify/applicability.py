@@ -13,8 +13,7 @@ from .distance_rules import SpectralAngle
 from .models.novelty import BRIGHTNESS, TrainingEllipsoids
 
 # Shares of an image's pixels that fit the training data. On the benchmark's real sets, an image's own training fits
-# 13 to 98 %, and mostly over 75 %. Light haze leaves over 45 %. Another season, or haze that ruins the map, leaves 0 to
-# 7 %, and a class vanishes.
+# 38 to 100 %. Another season, or haze that ruins the map, leaves 0 to 10 %, and a class vanishes.
 _NEXT_TO_NONE = 0.01
 _FEW = 0.12
 _PLENTY = 0.4

@@ -19,6 +19,7 @@ from ..signatures import Signature, Signatures
 from .classifier import Classifier
 
 FORMAT_VERSION = 1
+_MIN_SHARE_WITHIN = 0.02  # of a band's variance, where the classes' own has to be estimated
 _ROUNDING = 2.0**-24  # of one float32 operation
 
 
@@ -59,8 +60,13 @@ class Network(Classifier):
         """The signatures of the training pixels. For a file without them, an estimate from the means and scales."""
         if self.signatures:
             return self.signatures
-        between = self.class_means.var(axis=0)
-        within = np.maximum(self.scale**2 - between, (self.scale / 2) ** 2) * (np.ptp(self.class_means, axis=0) > 0)
+        # The centre is a weighted mean of the class means. The weights give the variance between the classes, and
+        # the rest of each band's variance is within them.
+        offsets = ((self.class_means - self.centre) / self.scale).T
+        system = np.vstack([offsets, np.ones(len(self.legend))])
+        weights = np.linalg.lstsq(system, np.append(np.zeros(len(offsets)), 1), rcond=None)[0]
+        share_within = np.maximum(1 - offsets**2 @ np.maximum(weights, 0), _MIN_SHARE_WITHIN)
+        within = share_within * self.scale**2 * (np.ptp(self.class_means, axis=0) > 0)
         members = (
             Signature(code, "", Moments(100 * len(self.bands), mean, np.diag(within), mean, mean))
             for code, mean in zip(self.legend.codes, self.class_means)

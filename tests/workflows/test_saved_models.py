@@ -27,6 +27,7 @@ TRAINERS = {
     ),
     "svm": ("machinelearning", "output_model", {"model": api.ModelType.SUPPORT_VECTORS}),
     "extra trees": ("machinelearning", "output_model", {"model": api.ModelType.EXTRA_TREES, "trees": 10}),
+    "automatic": ("automatic", "output_model", {}),
     "network": ("neuralnetwork", "output_network", {"epochs": 3}),
     "signatures": ("supervised", "output_signatures", {}),
 }
@@ -175,3 +176,29 @@ def test_chiapas_in_1999_does_not_fit_the_dry_season_of_2002(class_field, bands,
         api.classify_file(second, saved, tmp_path / "map.tif")
     hazy = read(first) + np.array([100, 80, 60, 40, 20, 10, 0, 0], np.int16)[:, None, None]
     assert Path(api.classify_file(write_raster(tmp_path / "h.tif", hazy), saved, tmp_path / "m.tif")["OUTPUT"]).exists()
+
+
+@pytest.mark.parametrize("kind", ["forest", "svm", "network", "signatures"])
+def test_novelty_marks_an_untrained_cover_when_training_and_when_applying(kind, tmp_path):
+    values = COVERS.copy()
+    expected = np.zeros(TRUTH.shape, np.uint8)
+    values[:, :3] = np.array([750, 950, 950, 2600])[:, None, None]  # halfway between two classes
+    values[:, 3:5] += 5000  # cloud
+    expected[:5] = 1
+    values[0, 5] = np.nan
+    expected[5] = 255
+    model = train(tmp_path, kind, values, novelty=tmp_path / "first-novelty.tif")
+    assert np.array_equal(read(tmp_path / "first-novelty.tif"), expected)
+    apply(tmp_path, model, values, novelty=tmp_path / "second-novelty.tif")
+    assert np.array_equal(read(tmp_path / "second-novelty.tif"), expected)
+
+
+def test_a_network_file_without_signatures_is_still_checked(tmp_path):
+    model = train(tmp_path, "network")
+    stored = json.loads(model.read_text())
+    del stored["signatures"]
+    model.write_text(json.dumps(stored))
+    assert (apply(tmp_path, model, COVERS + 80, novelty=tmp_path / "novelty.tif") == TRUTH).mean() > 0.95
+    assert not read(tmp_path / "novelty.tif").any()
+    with pytest.raises(CovermapError, match="like the training pixels"):
+        apply(tmp_path, model, COVERS + 1000)

@@ -19,4 +19,4 @@ def applymodel(job: Job) -> None:
     else:
         model = stored
         image = match_model(job, model)
-    mapping.make(image, model.classifier, job.engine)
+    mapping.make(image, model.classifier, job.engine, model.training)

@@ -13,4 +13,4 @@ def classify(job: Job) -> None:
     mapping = MapMaker(job)
     options = read_rule(job)
     image, model = match_rule(job, job.signatures("SIGNATURES"), options)
-    mapping.make(image, model.classifier, job.engine)
+    mapping.make(image, model.classifier, job.engine, model.training)

@@ -51,4 +51,5 @@ def machinelearning(job: Job) -> None:
         model_figures(fitted, model.training),
     )
     # These models take microseconds a pixel. Smaller windows keep the progress bar moving.
-    mapping.make(image, fitted.classifier, replace(job.engine.part(0.25, 1), block_bytes=job.engine.block_bytes // 2))
+    engine = replace(job.engine.part(0.25, 1), block_bytes=job.engine.block_bytes // 2)
+    mapping.make(image, model.classifier, engine, model.training)

@@ -38,7 +38,7 @@ def neuralnetwork(job: Job) -> None:
         done = 0.4
     if saved:
         network.save(saved)
-    mapping.make(image, network, job.engine.part(done, 1))
+    mapping.make(image, network, job.engine.part(done, 1), network.training)
 
 
 def _train(job: Job, image: Image) -> Network:

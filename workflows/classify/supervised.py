@@ -18,4 +18,4 @@ def supervised(job: Job) -> None:
     signatures = read_signatures(job, image, job.engine.part(0, 0.1))
     if saved:
         signatures.save(saved)
-    mapping.make(image, build_rule(signatures, options, job.monitor), job.engine.part(0.1, 1))
+    mapping.make(image, build_rule(signatures, options, job.monitor), job.engine.part(0.1, 1), signatures)

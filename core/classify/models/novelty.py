@@ -17,6 +17,7 @@ from ...numeric.quadratic_forms import QuadraticForms
 from ...signatures import Signatures
 
 BRIGHTNESS = 0.03  # the standard deviation of a change of brightness that is ordinary
+_HAZE = 0.015  # the same for an offset to all bands, as a share of their typical value
 _VARIANCE_FLOOR = 1e-3  # of a band's variance over all classes; added to each class's
 _GUESSED_VARIANCE = 1 / 16  # of the same: a class's variance where there are too few pixels to tell
 _NORMAL_QUANTILE = 3.09  # 99.9 % of a normal distribution is below
@@ -66,12 +67,13 @@ def _widened_covariances(training: Signatures, brightness: float) -> np.ndarray:
     freedom = within.count - 1
     variances = shrunk_covariance(np.diag(within.covariance), _GUESSED_VARIANCE * total, 2 / (freedom + 2))
     common = shrunk_covariance(within.covariance, np.diag(variances), bands / (bands + freedom))
+    haze = _HAZE * np.median(np.abs(training.means))
     covariances = []
     for moments in training.moments:
         own = shrunk_covariance(moments.covariance, common, shrinkage_weight(moments.count - 1, bands))
         # The last term keeps the matrix invertible where a band's values dwarf its spread.
-        floor = _VARIANCE_FLOOR * total + 1e-6 * np.diag(own) + 1e-14 * moments.mean**2
-        covariances.append(own + brightness**2 * np.outer(moments.mean, moments.mean) + np.diag(floor))
+        floor = _VARIANCE_FLOOR * total + 1e-6 * np.diag(own) + 1e-12 * (moments.mean**2 + haze**2)
+        covariances.append(own + brightness**2 * np.outer(moments.mean, moments.mean) + haze**2 + np.diag(floor))
     return np.array(covariances)
 
 

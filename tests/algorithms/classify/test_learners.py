@@ -26,6 +26,8 @@ def test_each_model_maps_an_image_with_nodata_and_a_useless_band(model, tmp_path
     assert read(made["CONFIDENCE"])[2:].mean() > 0.85 and (read(made["RUNNER_UP"]) != truth)[2:].all()
     shares = [band["importance"] for band in json.loads(Path(made["RESULTS"]).read_text())["bands"]]
     page = Path(made["REPORT"]).read_text(encoding="utf-8")
+    out_of_bag = json.loads(Path(made["RESULTS"]).read_text())["out_of_bag_accuracy"]
+    assert (out_of_bag, "Out-of-bag accuracy" in page) == ((1, True) if model == 0 else (None, False))
     if model != 2:
         assert sum(shares) == pytest.approx(1) and shares[3] == 0
         assert "Band importance" in log.text and "&lt;flat&gt;" in page and "<flat>" not in page
@@ -65,3 +67,14 @@ os._exit(0)
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths), "TMPDIR": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert "pip install scikit-learn" in done.stdout and done.stdout.endswith(" 3\n"), done.stderr
+
+
+def test_one_saved_model_maps_several_scenes(tmp_path):
+    values, truth = stripes()
+    inputs = {"INPUT": write_raster(tmp_path / "i.tif", values), "TRAINING": stripe_fields(), "CLASS_FIELD": "class"}
+    model = run("machinelearning", **inputs, OUTPUT_MODEL=TEMPORARY)["OUTPUT_MODEL"]
+    for shift in (0, 7, 30):
+        scene = write_raster(tmp_path / f"{shift}.tif", np.roll(values, shift, axis=2))
+        made = run("applymodel", INPUT=scene, MODEL_FILE=model, NOVELTY=TEMPORARY, CONTEXT=shift % 2)
+        assert np.array_equal(read(made["OUTPUT"]), np.roll(truth, shift, axis=1))
+        assert legend_of(made["NOVELTY"])[0] == "Like the training data" and not read(made["NOVELTY"]).any()

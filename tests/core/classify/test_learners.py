@@ -3,6 +3,7 @@ import pytest
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.svm import SVC
 
+from covermap.core.classify import learners
 from covermap.core.classify.classifier import memberships
 from covermap.core.classify.learners import fit_model
 from covermap.core.classify.options import ModelOptions, ModelType
@@ -74,3 +75,23 @@ def test_fitting_can_be_cancelled(model):
 def test_limits():
     with pytest.raises(CovermapError, match="101 classes; the limit is 100"):
         fit(*overlapping(101, 0)[:2], ModelType.SUPPORT_VECTORS)
+
+
+def test_an_svm_leaves_out_wrong_labels_and_is_no_less_accurate(monkeypatch):
+    random = np.random.default_rng(0)
+    truth = np.arange(5000) % 4
+    pixels = 4 * np.eye(4)[:, truth] + random.normal(0, 1, (4, 5000))
+    labels = np.where(random.random(5000) < 0.15, (truth + random.integers(1, 4, 5000)) % 4, truth)[:2000]
+    whole, _ = fit(pixels[:, :2000], labels, ModelType.SUPPORT_VECTORS)
+    monkeypatch.setattr(learners, "_MANY_VECTORS", 100)
+    monkeypatch.setattr(learners, "_PILOT_PIXELS", 300)
+    log = []
+    thinned, _ = fit(pixels[:, :2000], labels, ModelType.SUPPORT_VECTORS, Monitor(info=log.append))
+    accuracies = [(svm.predict(pixels) == truth)[2000:].mean() for svm in (whole, thinned)]
+    assert thinned.vector_count < whole.vector_count / 4 and "labels may be wrong" in log[0]
+    assert accuracies[1] > accuracies[0] - 0.005 > 0.95
+
+
+def test_the_svm_gives_finite_scores_to_extreme_pixels():
+    svm, _ = fit(*overlapping(3, 0)[:2], ModelType.SUPPORT_VECTORS)
+    assert np.isfinite(svm.decision_function(np.full((3, 2), [-1e29, 1e29]))).all()

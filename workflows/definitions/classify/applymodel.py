@@ -17,7 +17,7 @@ from ..shared.stored import mismatch_override
 
 TITLE = "Apply a saved model"
 TAGS = "predict,inference,model,random forest,network,signatures,batch,transfer,second date"
-PAGE = "saved-models"
+PAGE = "other-classifiers"
 
 
 def parameters() -> Iterator[p.Parameter]:

@@ -18,7 +18,8 @@ def mismatch_override() -> tuple[p.Parameter, ...]:
             "Map an image that is unlike the training data",
             "A saved classifier that fits next to none of the image's pixels is refused, as its map would be a guess. "
             "This applies it all the same.",
-        )._replace(optional=True)
+            optional=True,
+        )
     )
 
 
