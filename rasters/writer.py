@@ -83,7 +83,7 @@ class Writer:
                 str(target.path), *shape, gdal_type(target.dtype), options
             )
             grid.georeference(self._dataset)
-            self._dataset.SetMetadata(dict(target.metadata))
+            self._dataset.SetMetadata({"COVERMAP": "1", **target.metadata})  # so that a rerun knows its own
             for band, name in zip(self._bands, target.names):
                 band.SetDescription(name)
                 if target.nodata is not None:

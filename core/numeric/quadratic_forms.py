@@ -18,7 +18,8 @@ from .arrays import chunk_length, chunks, index_type, matmul
 _ROUNDING = 2.0**-24  # of one float32 operation
 _MAX_EXPANDED_BANDS = 32  # the number of products grows as bands squared; beyond this, whitening is quicker
 _STRIPE = 40  # rows of a triangular whitener that are multiplied together
-_Chunk = tuple[slice, np.ndarray, np.ndarray]  # which pixels, their costs (classes, n) and their radii (n,)
+_EVEN_ERRORS = 16  # up to this ratio between classes, using the largest error for all costs less than finding each
+_Chunk = tuple[slice, np.ndarray, Any]  # which pixels, their costs (classes, n), and their radii: (n,) or one for all
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,25 +66,21 @@ class QuadraticForms:
         classes = len(self.means)
         winners: np.ndarray = np.empty(pixels.shape[1], index_type(classes))
         certain = np.empty(pixels.shape[1], bool)
-        low_bits = (1 << (classes - 1).bit_length()) - 1
-        indices = np.arange(classes, dtype=np.int32)[:, None]
-        relative = np.float32(self._approximation.relative_error + 2 * _ROUNDING * (low_bits + 4))
+        approximation = self._approximation
+        # Four roundings more cover the arithmetic below.
+        relative = np.float32(approximation.relative_error + 4 * _ROUNDING)
         with np.errstate(all="ignore"):  # an overflow fails the comparisons below, and so goes to float64
-            widths = (2.05 * self._approximation.errors).astype(np.float32)
+            widths = (2.05 * approximation.errors).astype(np.float32)
+            is_even = widths.max() <= _EVEN_ERRORS * widths.min()
             limits = None if self.limit is None else (self.limit + self.offsets).astype(np.float32)
-            for span, bounds, radius in self._approximation.evaluate(pixels, np.float32, bound=True):
-                # Floats above zero order as their bits do, so one minimum finds the cost and, in its low bits, the
-                # class. Two bounds below zero may be misordered, but they leave no lead and so are redone.
-                keys = bounds.view(np.int32)
-                keys &= ~low_bits
-                keys |= indices
-                best = keys.min(axis=0)
-                winner = winners[span] = best & low_bits
-                keys -= best + 1  # the winner wraps round to the largest unsigned number
-                second = (keys.view(np.uint32).min(axis=0).view(np.int32) + (best + 1)).view(np.float32)
-                lowest = best.view(np.float32)
-                highest = lowest * (1 + relative) + widths.take(winner, mode="clip") * radius
-                certain[span] = highest < (second * (1 - relative) if classes > 1 else np.inf)
+            for span, bounds, radius in approximation.evaluate(pixels, np.float32, bound=True):
+                # The winner's true cost is below `highest`. It is certain if no other class's lower bound is.
+                lowest = bounds.min(axis=0)
+                width = widths.max() if is_even else widths.take(_only_true(bounds == lowest), mode="clip")
+                highest = lowest + width * radius
+                highest += np.abs(highest) * (2.5 * relative)
+                winner = winners[span] = _only_true(bounds <= highest)
+                certain[span] = (winner < classes) & np.isfinite(highest)
                 if limits is not None:
                     limit = limits.take(winner, mode="clip")
                     rejected = lowest * (1 - relative) > limit
@@ -114,16 +111,22 @@ class QuadraticForms:
             whitener = self.whiteners[0]
             linear = np.column_stack([(shifts**2).sum(axis=1) + self.offsets, 2 * shifts @ whitener])
             if self.limit is None:
-                # The quadratic part is shared, so any other serves that keeps the costs above zero.
-                linear -= linear.mean(axis=0)
-                floor = np.linalg.norm(linear * scales, axis=1).max() / scales**2
-                linear[:, 0] += floor[0]
-                return _Expansion.diagonal(centre, scales, linear, floor[1:])
+                return _Linear.from_weights(centre, scales, linear - linear.mean(axis=0))
             if not np.tril(whitener, -1).any():
                 return _Expansion.diagonal(centre, scales, linear, np.diag(whitener) ** 2)
         maps = np.concatenate([shifts[:, :, None], whiteners], axis=2)
         build = _Expansion.full if bands <= _MAX_EXPANDED_BANDS else _Whitening.from_maps
         return build(centre, scales, maps, self.offsets)
+
+
+def _only_true(marks: np.ndarray) -> np.ndarray:
+    """The row of the one True in each column of `marks` (classes, n); `classes` or more where there is not just one."""
+    classes = len(marks)
+    kind = index_type(classes)
+    ones = marks.view(np.uint8)
+    rows = np.add.reduce(ones * np.arange(classes, dtype=kind)[:, None], axis=0, dtype=kind)
+    is_ambiguous = np.add.reduce(ones, axis=0, dtype=kind) != 1
+    return np.maximum(rows, is_ambiguous.view(np.uint8) * np.array([classes], kind))
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,6 +159,37 @@ class _Approximation:
             else:
                 z[:] = pixels[:, span] - centre
             yield span, terms
+
+
+@dataclass(frozen=True, eq=False)
+class _Linear(_Approximation):
+    """For classes that share their quadratic part, which then makes no difference between them and is left out.
+
+    All classes have the same error, so that is not subtracted either. One r serves a whole chunk, and is not squared.
+    """
+
+    weights: np.ndarray  # (classes, 1 + bands)
+    scales: np.ndarray
+
+    @classmethod
+    def from_weights(cls, centre: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> _Linear:
+        """For costs `weights[k] @ z`."""
+        # By the Cauchy-Schwarz inequality, the absolute sum of a cost's terms is at most norm * r.
+        norm = np.linalg.norm(weights * scales, axis=1).max()
+        return cls(centre, np.full(len(weights), (len(scales) + 8) * _ROUNDING * norm), 0.0, weights, scales)
+
+    def evaluate(self, pixels: np.ndarray, dtype: type, bound: bool) -> Iterator[_Chunk]:
+        weights: np.ndarray = self.weights.astype(dtype)
+        length = chunk_length(sum(weights.shape), 1 << 20)
+        costs: np.ndarray = np.empty((len(weights), min(length, pixels.shape[1])), dtype)
+        for span, z in self._centred(pixels, weights.shape[1], length, dtype):
+            radius = self._largest_radius(pixels[:, span]) if bound else None
+            yield span, matmul(weights, z, costs[:, : z.shape[1]]), radius
+
+    def _largest_radius(self, pixels: np.ndarray) -> np.float32:
+        centre = self.centre.astype(np.float64)
+        farthest = np.maximum(pixels.max(axis=1) - centre, centre - pixels.min(axis=1))
+        return np.float32(np.linalg.norm(np.append(1, farthest) / self.scales))
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,8 +231,10 @@ class _Expansion(_Approximation):
 
     def evaluate(self, pixels: np.ndarray, dtype: type, bound: bool) -> Iterator[_Chunk]:
         weights = self.weights - np.outer(self.errors, self.radius_weights) if bound else self.weights
-        weights = np.vstack([weights, self.radius_weights]).astype(dtype)
+        weights = weights.astype(dtype)
         bands = len(pixels)
+        squares = slice(bands + 1, 2 * bands + 1)
+        radius_weights = self.radius_weights.astype(dtype)
         length = chunk_length(sum(weights.shape), 1 << 20)
         rows: np.ndarray = np.empty((len(weights), min(length, pixels.shape[1])), dtype)
         for span, terms in self._centred(pixels, weights.shape[1], length, dtype):
@@ -207,8 +243,8 @@ class _Expansion(_Approximation):
             for lag in range(self.lags):
                 np.multiply(z[: bands - lag], z[lag:], out=terms[row : row + bands - lag])
                 row += bands - lag
-            product = matmul(weights, terms, rows[:, : terms.shape[1]])
-            yield span, product[:-1], product[-1]
+            radius = matmul(radius_weights[None, squares], terms[squares])[0] + radius_weights[0] if bound else None
+            yield span, matmul(weights, terms, rows[:, : terms.shape[1]]), radius
 
 
 @dataclass(frozen=True, eq=False)
