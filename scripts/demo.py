@@ -110,7 +110,7 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     image, training, land = (options.image, options.training, None) if options.image else invent_scene(folder)
     fields = {"CLASS_FIELD": options.field, "NAME_FIELD": options.names}
-    class_map = run("supervised", INPUT=str(image), TRAINING=str(training), OUTPUT=str(folder / "map.tif"), **fields)[
+    class_map = run("automatic", INPUT=str(image), TRAINING=str(training), OUTPUT=str(folder / "map.tif"), **fields)[
         "OUTPUT"
     ]
     headless.render([QgsRasterLayer(class_map)], folder / "map.png")

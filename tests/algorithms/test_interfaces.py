@@ -72,6 +72,7 @@ def test_the_library_gives_the_toolboxs_results(name, least, tmp_path):
 
 @pytest.mark.parametrize("name", sorted(set(IDS) - {"classify"}))
 def test_the_library_has_the_toolboxs_defaults(name):
+    expected_inputs = [each.name for each in definitions()[name].parameters if each.is_expected]
     arguments = inspect.signature(library_function(name)).parameters
     for parameter in algorithm(name).parameterDefinitions():
         default, expected = arguments[parameter.name().lower()].default, plain(parameter.defaultValue())
@@ -79,7 +80,7 @@ def test_the_library_has_the_toolboxs_defaults(name):
             chosen = [member.value for member in (default if parameter.allowMultiple() else [default])]
             assert chosen == [parameter.options()[index] for index in np.atleast_1d(expected)]
         elif expected is None:
-            is_optional = parameter.flags() & parameter.Flag.FlagOptional
+            is_optional = parameter.flags() & parameter.Flag.FlagOptional or parameter.name() in expected_inputs
             assert default is (None if is_optional else inspect.Parameter.empty)
         else:
             assert default == expected

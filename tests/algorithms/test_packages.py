@@ -80,7 +80,7 @@ def test_the_zip_meets_the_repositorys_rules_and_classifies_in_a_clean_profile(d
     subprocess.run([headless.qgis_process_command(), "plugins", "enable", "covermap"], **options)
     inputs = {"INPUT": demo / "demo/image.tif", "TRAINING": demo / "demo/training.gpkg", "CLASS_FIELD": "class"}
     subprocess.run(
-        headless.qgis_process_arguments("covermap:supervised", inputs | {"OUTPUT": tmp_path / "map.tif"}), **options
+        headless.qgis_process_arguments("covermap:automatic", inputs | {"OUTPUT": tmp_path / "map.tif"}), **options
     )
     assert np.array_equal(read(tmp_path / "map.tif"), read(demo / "demo/map.tif"))
 
@@ -100,14 +100,15 @@ def test_pip_installs_a_library_that_runs_its_documented_examples_without_qgis(d
     python("-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", wanted)
     installed = {path.relative_to(tmp_path / "site/covermap") for path in (tmp_path / "site/covermap").rglob("*.py")}
     assert {path.relative_to(copy) for name in package.PACKAGES for path in (copy / name).rglob("*.py")} <= installed
-    on_arrays, on_files = examples(headless.ROOT / "docs" / "python.md")[:2]
-    for absent, code in (("qgis osgeo", on_arrays), ("qgis", on_files)):
+    on_arrays, *on_files, _ = examples(headless.ROOT / "docs" / "python.md")
+    for absent, code in (("qgis osgeo", on_arrays), ("qgis", "\n".join(on_files))):
         start = (
             f"import sys; sys.path.insert(0, {str(tmp_path / 'site')!r}); "
             f"sys.modules.update(dict.fromkeys({absent.split()}))\n"
         )
         python("-c", start + code, cwd=demo)
     assert np.array_equal(read(demo / "demo/api.tif"), read(demo / "demo/map.tif"))
+    assert "overall accuracy" in (demo / "demo/api.html").read_text(encoding="utf-8").lower()
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)

@@ -14,6 +14,7 @@ from ...rasters.grid import Grid, Window
 from ...rasters.vectors.shapes import Shape, by_tile
 from ...rasters.writer import Target
 from ..running.job import Job
+from ..train.inputs import only_class_field
 
 _ANY_CLASS = -1
 
@@ -53,9 +54,7 @@ def editmap(job: Job) -> None:
 def _read_corrections(job: Job, old_legend: Legend, grid: Grid) -> tuple[Legend, np.ndarray, list[_Correction]]:
     """The new legend, the new index for each old one, and the corrections in the layer's order."""
     source = job.features("CORRECTIONS")
-    if not job.has("CLASS_FIELD"):
-        raise CovermapError(f"Choose the {job.label('CLASS_FIELD')}, one of: {listed(source.columns, 30)}.")
-    class_column = source.column(job.text("CLASS_FIELD"))
+    class_column = source.column(job.text("CLASS_FIELD") or only_class_field(job, source))
     from_column = source.column(job.text("FROM_FIELD")) if job.has("FROM_FIELD") else None
     features = list(source.placed(grid, job.monitor))
     if blank := [feature.id for feature in features if is_blank(feature.values[class_column])]:

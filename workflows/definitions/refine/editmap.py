@@ -29,7 +29,7 @@ def parameters() -> Iterator[p.Parameter]:
         [p.POLYGONS, p.POINTS],
         optional=False,
     )
-    yield p.field("CLASS_FIELD", "Class field", "The right class, as a code or a name.", "CORRECTIONS")
+    yield p.expected(p.field("CLASS_FIELD", "Class field", "The right class, as a code or a name.", "CORRECTIONS"))
     yield p.field(
         "FROM_FIELD",
         "Change only this class",

@@ -19,7 +19,7 @@ def seed() -> p.Parameter:
 
 def map_input(text: str = "A raster of class codes, from Covermap or any other program.") -> p.Parameter:
     """INPUT, as a class map."""
-    return p.raster("INPUT", "Class map", text)
+    return p.class_map("Class map", text)
 
 
 def map_output() -> p.Parameter:
