@@ -27,8 +27,11 @@ def zip_to_map(program: str, scene: Scene) -> str:
     """The time and memory of one run. The job is two algorithms, so it cannot be a `Case`."""
     with tempfile.TemporaryDirectory() as folder:
         _, printed = whole_process(from_zip(program)(scene, Path(folder)).arguments, folder)
-    figures = dict(re.findall(r"(work seconds|peak megabytes): (\S+)", printed))
-    return f"{float(figures['work seconds']):.1f} s, and {figures['peak megabytes']} MB in the main process."
+    figures = dict(re.findall(r"(work seconds|processor seconds|peak megabytes): (\S+)", printed))
+    return (
+        f"{float(figures['work seconds']):.1f} s, with {figures['processor seconds']} s of processor time and "
+        f"{figures['peak megabytes']} MB in the main process."
+    )
 
 
 CASES = [

@@ -125,8 +125,16 @@ def remotior() -> Work:
     return work
 
 
+def processor_seconds() -> float:
+    """The time used so far on all cores, by this process and those of its children that have ended."""
+    times = os.times()
+    return times.user + times.system + times.children_user + times.children_system
+
+
 if __name__ == "__main__":
     chosen = {"covermap": covermap, "decoding": decoding, "gdal": gdal_script, "remotior": remotior}[sys.argv[1]]()
+    before = processor_seconds()
     with stopwatch():
         chosen(sys.argv[2], Path(sys.argv[3]))
+    print(f"processor seconds: {processor_seconds() - before:.1f}")
     print(f"peak megabytes: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f}")
