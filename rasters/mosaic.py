@@ -42,7 +42,7 @@ class Mosaic:
         for image in images:
             extent = _extent(_in_crs(image, grid), grid)
             is_aligned = image.grid.matches(grid.part(extent))
-            layers.append(_Placed(image if is_aligned else image.on(grid), extent, is_aligned))
+            layers.append(_Placed(image if is_aligned else _resampled(image, grid), extent, is_aligned))
         return cls(grid, tuple(layers), float_type(images))
 
     @property
@@ -91,7 +91,7 @@ def covering_grid(images: Sequence[Image]) -> Grid:
             raise CovermapError(f"{lacking.name} has no CRS, unlike other images. Set it in the layer's properties.")
     alike = [image.grid for image in images if image.grid.same_crs(first)]
     finest = min(alike, key=lambda grid: abs(np.linalg.det(np.reshape(grid.transform, (2, 3))[:, 1:])))
-    window = enclosing([_extent(_in_crs(image, finest), finest) for image in images])
+    window = Window.around([_extent(_in_crs(image, finest), finest) for image in images])
     if window.size > MAX_PIXELS:
         raise CovermapError(
             f"Together the images span {window.columns:,} x {window.rows:,} pixels; the limit is {MAX_PIXELS:,}. "
@@ -100,10 +100,9 @@ def covering_grid(images: Sequence[Image]) -> Grid:
     return finest.part(window)
 
 
-def enclosing(windows: Sequence[Window]) -> Window:
-    """The smallest window that holds them all."""
-    top, left, bottom, right = np.array([(each.top, each.left, each.bottom, each.right) for each in windows]).T
-    return Window.between(top.min(), left.min(), bottom.max(), right.max())
+def _resampled(image: Image, grid: Grid) -> Image:
+    exclude = image.exclude and replace(image.exclude, mask=image.exclude.mask.on(grid))
+    return replace(image.on(grid), exclude=exclude)
 
 
 def _in_crs(image: Image, grid: Grid) -> Grid:

@@ -11,6 +11,7 @@ import itertools
 
 import numpy as np
 
+from ..cancellation import checkpoint
 from ..numeric.arrays import chunks
 
 _CHUNK = 1 << 15  # pixels; a dozen dates of one band then stay in the processor's cache
@@ -31,6 +32,7 @@ def medoid(values: np.ndarray, clear: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore", over="ignore"):
         for part in chunks(values.shape[2], _CHUNK // 4):
             for first, second in itertools.combinations(range(len(values)), 2):
+                checkpoint()
                 difference = values[first, :, part] - values[second, :, part]
                 distance = np.sqrt(np.einsum("bp,bp->p", difference, difference))
                 distance = np.where(clear[first, part] & clear[second, part], distance, 0)

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..cancellation import checkpoint
+
 
 def interpolate(values: np.ndarray, times: Sequence[float]) -> np.ndarray:
     """A copy of `values`, (dates, pixels), with each NaN filled as `numpy.interp` would fill it.
@@ -18,6 +20,7 @@ def interpolate(values: np.ndarray, times: Sequence[float]) -> np.ndarray:
     previous_times = np.empty(values.shape)
     time_before = np.full(values.shape[1], np.nan)
     for date, time in enumerate(times):  # carry the last known value forward
+        checkpoint()
         if date:
             np.copyto(filled[date], filled[date - 1], where=missing[date])
         time_before = np.where(missing[date], time_before, time)

@@ -78,8 +78,8 @@ def series_by_gaps(bands: Bands, shared: np.ndarray) -> list[Series] | None:
 
 def _variable(bands: Bands, index: int) -> str:
     identity = bands.identities[index]
-    is_named = identity.is_spectral and (identity.role or identity.sensor_band)
-    return identity.role or identity.sensor_band if is_named else without_date(bands.names[index])
+    spectral = (identity.role or identity.sensor_band) if identity.is_spectral else ""
+    return spectral or without_date(bands.names[index])
 
 
 def _grouped(keys: Mapping[int, object], bands: Bands) -> list[Series]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ import numpy as np
 
 from ..blocks.engine import Engine
 from ..grid import Grid, Window
+from ..stack_sources import add_band, add_items, add_texts, virtual_raster
 from ..vectors.shapes import Area
 from ..writer import Target, Writer
 from .band_files import BandFile
@@ -82,31 +84,25 @@ class SceneImage:
 
     def _vrt(self, mask: BandFile, home: Path) -> str:
         """Each band is its file, scaled, with NaN painted over it wherever the mask is not 0."""
-        grid = self.grid
-        root = ElementTree.Element("VRTDataset", rasterXSize=str(grid.columns), rasterYSize=str(grid.rows))
-        _add(root, "SRS", grid.crs)
-        _add(root, "GeoTransform", ", ".join(map(repr, grid.transform)))
-        _add_metadata(root, self.scene.metadata)
-        for number, (band, file) in enumerate(self.files.items(), 1):
-            element = _add(root, "VRTRasterBand", dataType="Float32", band=number)
-            _add(element, "Description", band.kind.role)
-            _add(element, "NoDataValue", "nan")
-            _add_metadata(element, self.scene.band_metadata(band))
+        root = virtual_raster(self.grid)
+        add_items(root, "Metadata", "MDI", self.scene.metadata)
+        for band, file in self.files.items():
+            element = add_band(root, np.dtype(np.float32), math.nan)
+            add_texts(element, Description=band.kind.role)
+            add_items(element, "Metadata", "MDI", self.scene.band_metadata(band))
             relative = Path(file.path).relative_to(home).as_posix() if home in Path(file.path).parents else None
             self._add_source(element, file, relative, self.scene.delivered[band].scaling)
-            self._add_source(element, mask, Path(mask.path).name, Scaling(1, float("nan")))
+            self._add_source(element, mask, Path(mask.path).name, Scaling(1, math.nan))
         return ElementTree.tostring(root, encoding="unicode")
 
     def _add_source(self, band: ElementTree.Element, file: BandFile, relative: str | None, scaling: Scaling) -> None:
-        source = _add(band, "ComplexSource")
-        _add(source, "SourceFilename", relative or file.path, relativeToVRT=int(relative is not None))
-        _add(source, "SourceBand", 1)
+        source = ElementTree.SubElement(band, "ComplexSource")
+        name = ElementTree.SubElement(source, "SourceFilename", relativeToVRT="1" if relative else "0")
+        name.text = relative or file.path
+        add_texts(source, SourceBand=1, ScaleRatio=scaling.scale, ScaleOffset=scaling.offset, NODATA=FILL)
         top, left, bottom, right = file.edges_on(self.grid)
-        _add(source, "SrcRect", xOff=0, yOff=0, xSize=file.grid.columns, ySize=file.grid.rows)
-        _add(source, "DstRect", xOff=left, yOff=top, xSize=right - left, ySize=bottom - top)
-        _add(source, "ScaleRatio", scaling.scale)
-        _add(source, "ScaleOffset", scaling.offset)
-        _add(source, "NODATA", FILL)
+        for tag, box in (("SrcRect", file.grid.window.box), ("DstRect", (left, top, right - left, bottom - top))):
+            ElementTree.SubElement(source, tag, dict(zip(("xOff", "yOff", "xSize", "ySize"), map(str, box))))
 
 
 def _reflectance(file: BandFile, scaling: Scaling, mask: BandFile, window: Window) -> np.ndarray:
@@ -120,15 +116,3 @@ def _reflectance(file: BandFile, scaling: Scaling, mask: BandFile, window: Windo
     values *= np.float32(scaling.scale)
     np.copyto(values, np.float32(np.nan), where=hidden | (stored == FILL))
     return values
-
-
-def _add(parent: ElementTree.Element, tag: str, text: object = "", **attributes: object) -> ElementTree.Element:
-    element = ElementTree.SubElement(parent, tag, {key: str(value) for key, value in attributes.items()})
-    element.text = str(text)
-    return element
-
-
-def _add_metadata(parent: ElementTree.Element, items: dict[str, str]) -> None:
-    metadata = _add(parent, "Metadata")
-    for key, value in items.items():
-        _add(metadata, "MDI", value, key=key)

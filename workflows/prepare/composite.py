@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,21 +11,23 @@ from typing import Callable
 import numpy as np
 
 from ...core import limits
-from ...core.band_identity import Identity, date_in
+from ...core.band_identity import date_in
 from ...core.dates import compositing
 from ...core.dates.options import CompositeMethod
 from ...core.errors import CovermapError, listed
 from ...core.features.band_roles import find_roles
 from ...core.features.options import Role
 from ...rasters.blocks.engine import Engine
-from ...rasters.gdal_calls import open_raster
 from ...rasters.grid import Window
 from ...rasters.image import Image
 from ...rasters.mosaic import Mosaic, covering_grid
 from ...rasters.products.finding import open_scene
+from ...rasters.screening import is_class_map, unfit_bands
 from ...rasters.vectors.shapes import Area
 from ...rasters.writer import Target
 from ..running.job import Job
+from .composite_bands import joint_bands, shared_units, with_shared_bands
+from .dated_images import cloud_mask
 from .importscene import clipped_to_area, scene_image, write_scene
 
 MAX_IMAGES = 1_000
@@ -47,7 +48,8 @@ def composite(job: Job) -> None:
 
 
 def _write_composite(job: Job, output: Path, count: Path | None, scratch: Path) -> None:
-    images = [job.open_image(source) for source in job.rasters("INPUTS")] + _imported_products(job, scratch)
+    images = [_screened(job, job.open_image(source)) for source in job.rasters("INPUTS")]
+    images += _imported_products(job, scratch)
     # A cluster's workers could not see the imported products.
     engine = replace(job.engine.part(_IMPORT_SHARE, 1), executor=None) if job.has("PRODUCTS") else job.engine
     grid = covering_grid(images) if images else None
@@ -55,18 +57,14 @@ def _write_composite(job: Job, output: Path, count: Path | None, scratch: Path) 
         grid = clipped_to_area(job, grid)
     if grid is None:
         raise CovermapError(f"{job.label('AREA')} does not overlap any of the images. Check its CRS.")
-    metadata = _shared_units(images)
-    images = _with_shared_bands(job, images)
+    metadata = {"COVERMAP_COMPOSITE": job.choice("METHOD", CompositeMethod).name.lower(), **shared_units(images)}
+    images = with_shared_bands(images, job.monitor)
+    names, items = joint_bands(images)
     method = _method(job, images[0])
-    names = images[0].bands.names
-    identities = _joint_identities(images)
     if method is compositing.latest:
         images = _in_order_of_date(job, images)
 
     mosaic = Mosaic.from_images(images, grid)
-    # A name such as 2023-06-01_red would give the composite the date of one of its images.
-    names = tuple(each.role or each.band or name if date_in(name) else name for name, each in zip(names, identities))
-    items = [identity.to_metadata() for identity in identities]
     targets = [replace(Target.measurements(output, names, mosaic.dtype), metadata=metadata, band_metadata=items)]
     if count is not None:
         targets.append(Target(count, np.min_scalar_type(len(images)), None, ["Clear dates"]))
@@ -120,45 +118,16 @@ def _imported_products(job: Job, folder: Path) -> list[Image]:
     return images
 
 
-def _shared_units(images: list[Image]) -> dict[str, str]:
-    """The metadata that says what the values are. Images that are known to differ in that are refused."""
-    kinds = {}
-    for image in images:
-        reflectance = open_raster(image.path, image.open_options).GetMetadataItem("REFLECTANCE")
-        if reflectance or image.dtype.kind != "f":
-            kinds[f"{reflectance} reflectance" if reflectance else "whole numbers"] = image.name
-    if len(kinds) > 1:
-        raise CovermapError(
-            f"The images' values do not compare: {listed(f'{name} holds {kind}' for kind, name in kinds.items())}. "
-            "Take products of one processing level, and put them all through 'Import scene'."
-        )
-    kind = next(iter(kinds), "")
-    return {"REFLECTANCE": kind.removesuffix(" reflectance")} if kind.endswith(" reflectance") else {}
-
-
-def _with_shared_bands(job: Job, images: list[Image]) -> list[Image]:
-    """The images with the same bands in the same order: those of the first that all have."""
-    roles = [{band.identity.role: band.number for band in image.used if band.identity.role} for image in images]
-    if all(len(known) == len(image.used) for known, image in zip(roles, images)):
-        shared = [role for role in roles[0] if all(role in known for known in roles)]
-        if not shared:
-            raise CovermapError(
-                "The images have no band in common. To join the bands of one scene, use 'Stack bands' instead."
-            )
-        if others := sorted({role for known in roles for role in known} - set(shared)):
-            job.monitor.warn(f"These bands are left out, as not every image has them: {listed(others, len(others))}.")
-        return [image.select([known[role] for role in shared]) for image, known in zip(images, roles)]
-    first = images[0]
-    matched = []
-    for image in images:
-        places = first.bands.locate(image.bands)
-        if places is None:
-            raise CovermapError(
-                f"The bands of {image.name} ({listed(image.bands.titles)}) do not match those of {first.name} "
-                f"({listed(first.bands.titles)}). Give the images the same bands, as 'Import scene' does."
-            )
-        matched.append(image.select([image.used[place].number for place in places]))
-    return matched
+def _screened(job: Job, image: Image) -> Image:
+    """The image's measurements alone, masked by its quality band if it has one."""
+    if is_class_map(image):
+        raise CovermapError(f"{image.name} is a class map, and codes have no median. Join maps with 'Fuse classifications'.")
+    unfit = [band for bands in unfit_bands(image, job.monitor).values() for band in bands]
+    if not unfit:
+        return image
+    job.monitor.info(f"Leaving out {listed(band.name or band.number for band in unfit)} of {image.name}.")
+    measured = image.select([band.number for band in image.used if band not in unfit])
+    return replace(measured, exclude=cloud_mask(image, unfit, job.monitor))
 
 
 def _method(job: Job, image: Image) -> Method:
@@ -189,15 +158,3 @@ def _in_order_of_date(job: Job, images: list[Image]) -> list[Image]:
         return sorted(images, key=_date)
     job.monitor.warn(f"No date is known for {listed(undated)}, so the last image in the list counts as the latest.")
     return images
-
-
-def _joint_identities(images: list[Image]) -> list[Identity]:
-    """What the images agree on for each band. Its date is halfway between their first and last."""
-    joint = []
-    for identities in zip(*(image.bands.identities for image in images)):
-        first = identities[0]
-        days = [datetime.date.fromisoformat(each.date) for each in identities if each.date]
-        date = (min(days) + (max(days) - min(days)) // 2).isoformat() if len(days) == len(identities) else ""
-        band = first.band if all(each.band == first.band for each in identities) else ""
-        joint.append(replace(first, date=date, band=band))
-    return joint

@@ -9,7 +9,6 @@ from ...core.dates.options import SceneBand
 from ...core.errors import CovermapError, listed
 from ...rasters.blocks.engine import Engine
 from ...rasters.grid import Grid
-from ...rasters.mosaic import enclosing
 from ...rasters.products.finding import open_scene
 from ...rasters.products.reflectance import SceneImage
 from ...rasters.products.scene import Scene, SensorBand
@@ -47,8 +46,8 @@ def scene_image(job: Job, scene: Scene, kinds: list[SceneBand], mask_clouds: boo
 
 def clipped_to_area(job: Job, grid: Grid) -> Grid | None:
     """The part of the grid that holds the job's AREA; None if none does."""
-    windows = [shape.window for shape in job.area("AREA", grid).near(grid.window)]
-    return grid.part(enclosing(windows)) if windows else None
+    window = job.area("AREA", grid).window
+    return grid.part(window) if window.size else None
 
 
 def write_scene(image: SceneImage, output: Path, engine: Engine, home: Path) -> float | None:

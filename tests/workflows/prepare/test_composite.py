@@ -6,7 +6,7 @@ from osgeo import gdal
 from product_support import band_items, landsat, reflectance
 
 from covermap import api
-from support import NORTH, WEST, band_names, box, read, write_layer, write_raster
+from support import NORTH, WEST, band_names, box, read, write_layer, write_map, write_raster
 
 
 @pytest.fixture
@@ -111,9 +111,33 @@ def test_refusals(join, tmp_path):
         "one red and one nir": {"images": [plain], "method": "greenest"},
         "No pixel is clear": {"products": [landsat(tmp_path, "LC09", cloud=np.s_[:])]},
         "does not overlap": {"products": [product], "area": far},
+        "class map": {"images": [write_map(tmp_path / "map.tif", [[1, 2]], {1: "water", 2: "land"})]},
         "has no CRS": {"images": [plain, write_raster(tmp_path / "bare.tif", np.ones((4, 4), np.uint16), crs=None)]},
         "one region": {"images": [plain, flat(tmp_path / "distant.tif", 1, top=400_000, left=400_000)]},
     }
     for cause, options in cases.items():
         with pytest.raises(api.CovermapError, match=cause):
             join(**options)
+
+
+@pytest.mark.parametrize("pixel", [10, 20])
+def test_an_export_is_masked_by_its_own_quality_band(pixel, join, tmp_path):
+    side = 40 // pixel
+    cloudy = np.array([np.full((side, side), 900), np.full((side, side), 4)], np.uint16)
+    cloudy[1, : side // 2] = 9
+    transform = (WEST, pixel, 0, NORTH, 0, -pixel)
+    second = write_raster(tmp_path / "b.tif", cloudy, transform=transform, names=["B4", "SCL"])
+    path = join([write_raster(tmp_path / "a.tif", np.full((4, 4), 100, np.uint16), names=["B4"]), second])
+    assert read(path)[:, 0].tolist() == [100, 100, 500, 500]
+
+
+def test_raw_bands_keep_their_scaling_for_indices_or_are_refused(join, tmp_path):
+    def stacked(product, band="SR_B"):
+        files = [min(product.glob(f"*_{band}{number}.TIF")) for number in (4, 5)]
+        return api.stack(files, output=tmp_path / f"{product.name}.tif")["OUTPUT"]
+
+    raw = [stacked(landsat(tmp_path, day=day)) for day in ("20230601", "20230617")]
+    ndvi = read(api.indices(join(raw), output=tmp_path / "ndvi.tif")["OUTPUT"]).reshape(-1, 30, 60)[0]
+    assert np.median(ndvi[:, 20:40]) == pytest.approx(0.32 / 0.38, abs=0.005)
+    with pytest.raises(api.CovermapError, match="offset"):
+        join([raw[0], stacked(landsat(tmp_path, level="L1TP"), "B")])
