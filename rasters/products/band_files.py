@@ -60,7 +60,7 @@ class BandFile:
         return posixpath.basename(self.path)
 
     def unpacked(self, folder: Path, monitor: Monitor) -> BandFile:
-        """The same raster, copied to `folder` if it is in a compressed archive."""
+        """The same raster, copied to `folder` if it is in a zip."""
         return replace(self, path=unpacked(self.path, folder, monitor))
 
     def edges_on(self, grid: Grid) -> tuple[float, float, float, float]:

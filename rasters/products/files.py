@@ -6,6 +6,9 @@ import datetime
 import math
 import posixpath
 import re
+import zipfile
+import zlib
+from functools import partial
 from pathlib import Path
 
 from osgeo import gdal
@@ -42,23 +45,26 @@ def all_under(folder: str) -> list[str]:
 
 
 def unpacked(path: str, folder: Path, monitor: Monitor) -> str:
-    """The path of a copy in `folder` if the file is in a compressed archive, where seeking is slow; else `path`."""
-    if not re.match(r"/vsizip/|/vsitar/.*gz/", path, re.IGNORECASE):
+    """The path of a copy in `folder` if the file is in a zip; else `path`.
+
+    Seeking in a zip can be slow, and GDAL does not test the checksum that shows a damaged download.
+    """
+    in_zip = re.fullmatch(r"/vsizip/(.+\.zip)/(.+)", path, re.IGNORECASE)
+    if in_zip is None:
         return path
     copy = folder / posixpath.basename(path)
-    trouble = f"Cannot unpack {copy.name}: the archive is damaged or cut short. Download it again."
-    with checked(trouble), copy.open("wb") as file:
-        size = gdal.VSIStatL(path).size
-        if size > MAX_FILE_BYTES:
-            raise CovermapError(f"{copy.name} is over {MAX_FILE_BYTES >> 30} GB, so it is not a band of a product.")
-        handle = gdal.VSIFOpenL(path, "rb")
-        try:
-            for start in monitor.each(range(0, size, _COPY_BYTES)):
-                file.write(gdal.VSIFReadL(1, min(_COPY_BYTES, size - start), handle) or b"")
-        finally:
-            gdal.VSIFCloseL(handle)
-    if copy.stat().st_size != size:
-        raise CovermapError(trouble)
+    try:
+        with zipfile.ZipFile(in_zip[1]) as archive:
+            entries = {posixpath.normpath(each.filename.replace("\\", "/")): each for each in archive.infolist()}
+            entry = entries[in_zip[2]]
+            if entry.file_size > MAX_FILE_BYTES:
+                raise CovermapError(f"{copy.name} is over {MAX_FILE_BYTES >> 30} GB, so it is not a product's band.")
+            with archive.open(entry) as source, copy.open("wb") as file:
+                file.writelines(monitor.each(iter(partial(source.read, _COPY_BYTES), b"")))
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError) as error:
+        raise CovermapError(
+            f"Cannot unpack {copy.name} from {in_zip[1]}: {error}. Download it again, or unpack it yourself."
+        ) from None
     return str(copy)
 
 

@@ -121,7 +121,9 @@ def _imported_products(job: Job, folder: Path) -> list[Image]:
 def _screened(job: Job, image: Image) -> Image:
     """The image's measurements alone, masked by its quality band if it has one."""
     if is_class_map(image):
-        raise CovermapError(f"{image.name} is a class map, and codes have no median. Join maps with 'Fuse classifications'.")
+        raise CovermapError(
+            f"{image.name} is a class map, and codes have no median. Join maps with 'Fuse classifications'."
+        )
     unfit = [band for bands in unfit_bands(image, job.monitor).values() for band in bands]
     if not unfit:
         return image

@@ -3,30 +3,44 @@
 from __future__ import annotations
 
 import datetime
+from functools import partial
+
+import numpy as np
 
 from ...core.band_identity import date_in, without_date
 from ...core.errors import CovermapError, listed
 from ...core.monitor import Monitor
+from ...core.validity.probes import FIRST_LOOK, sample
 from ...rasters.gdal_calls import open_raster
 from ...rasters.image import Image
 from ...rasters.reflectance import copied_metadata, scalings
+from ...rasters.screening import box_of, read_box
 from .dated_images import require_one_scaling
+
+_MAX_REFLECTANCE = 2  # the most that a Landsat product can hold is 1.6
 
 
 def shared_units(images: list[Image]) -> dict[str, str]:
     """The metadata that says what the values are. Images that are known to differ in that are refused."""
-    kinds = {}
-    for image in images:
-        reflectance = open_raster(image.path, image.open_options).GetMetadataItem("REFLECTANCE")
-        if reflectance or image.dtype.kind != "f":
-            kinds[f"{reflectance} reflectance" if reflectance else "whole numbers"] = image.name
+    stated = [open_raster(image.path, image.open_options).GetMetadataItem("REFLECTANCE") for image in images]
+    if not any(stated):
+        return {}
+    kinds = {f"{kind} reflectance": image.name for kind, image in zip(stated, images) if kind}
+    for kind, image in zip(stated, images):
+        if not kind and _is_raw(image):
+            kinds["raw numbers"] = image.name
     if len(kinds) > 1:
         raise CovermapError(
             f"The images' values do not compare: {listed(f'{name} holds {kind}' for kind, name in kinds.items())}. "
             "Take products of one processing level, and put them all through 'Import scene'."
         )
-    kind = next(iter(kinds), "")
-    return {"REFLECTANCE": kind.removesuffix(" reflectance")} if kind.endswith(" reflectance") else {}
+    return {"REFLECTANCE": next(filter(None, stated))}
+
+
+def _is_raw(image: Image) -> bool:
+    """Whether its first band's values are far above any reflectance."""
+    values, valid = sample(partial(read_box, image), [0], box_of(image.grid.window), FIRST_LOOK)
+    return image.dtype.kind != "f" or bool(valid.any() and np.median(values[valid]) > _MAX_REFLECTANCE)
 
 
 def with_shared_bands(images: list[Image], monitor: Monitor) -> list[Image]:

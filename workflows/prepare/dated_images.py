@@ -33,5 +33,7 @@ def require_one_scaling(scalings: Iterable[tuple[str, Scaling | Unsettled | None
     """Refuse to mix a band's stored numbers, each with its source's name, if they stand for different reflectances."""
     known = {scaling: name for name, scaling in scalings if isinstance(scaling, Scaling)}
     if len(known) > 1:
-        found = listed((f"{name} has scale {each.scale:g} and offset {each.offset:g}" for each, name in known.items()), 2)
-        raise CovermapError(f"The dates' values do not compare: {found}. Put each product through 'Import scene' first.")
+        found = [f"{name} has scale {each.scale:g} and offset {each.offset:g}" for each, name in known.items()]
+        raise CovermapError(
+            f"The dates' values do not compare: {listed(found, 2)}. Put each product through 'Import scene' first."
+        )

@@ -106,7 +106,11 @@ def test_refusals(join, tmp_path):
         "nothing to join": {},
         "do not match": {"images": [plain, flat(tmp_path / "two.tif", 1, shape=(2, 4, 4))]},
         "no band in common": {"images": sorted(product.glob("*SR_B*"))},
-        "whole numbers": {"images": [flat(tmp_path / "raw.tif", 1, shape=(6, 4, 4))], "products": [product]},
+        "whole.tif holds raw": {"images": [flat(tmp_path / "whole.tif", 1, shape=(6, 4, 4))], "products": [product]},
+        "float.tif holds raw": {
+            "images": [write_raster(tmp_path / "float.tif", reflectance() * 1e4)],
+            "products": [product],
+        },
         "top of atmosphere": {"products": [product, landsat(tmp_path, level="L1TP")]},
         "one red and one nir": {"images": [plain], "method": "greenest"},
         "No pixel is clear": {"products": [landsat(tmp_path, "LC09", cloud=np.s_[:])]},
@@ -137,7 +141,8 @@ def test_raw_bands_keep_their_scaling_for_indices_or_are_refused(join, tmp_path)
         return api.stack(files, output=tmp_path / f"{product.name}.tif")["OUTPUT"]
 
     raw = [stacked(landsat(tmp_path, day=day)) for day in ("20230601", "20230617")]
-    ndvi = read(api.indices(join(raw), output=tmp_path / "ndvi.tif")["OUTPUT"]).reshape(-1, 30, 60)[0]
+    indices = api.indices(join(raw), output=tmp_path / "indices.tif")["OUTPUT"]
+    ndvi = read(indices)[band_names(indices).index("NDVI")]
     assert np.median(ndvi[:, 20:40]) == pytest.approx(0.32 / 0.38, abs=0.005)
     with pytest.raises(api.CovermapError, match="offset"):
         join([raw[0], stacked(landsat(tmp_path, level="L1TP"), "B")])

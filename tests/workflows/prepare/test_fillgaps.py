@@ -119,6 +119,9 @@ def test_each_date_is_masked_by_its_own_quality_band(fill):
 
 
 def test_raw_bands_with_different_offsets_are_refused(tmp_path):
-    files = [min(landsat(tmp_path, day=day, level=level).glob("*B4.TIF")) for day, level in [("20230601", "L2SP"), ("20230617", "L1TP")]]
+    files = [
+        min(landsat(tmp_path, day=day, level=level).glob("*B4.TIF"))
+        for day, level in [("20230601", "L2SP"), ("20230617", "L1TP")]
+    ]
     with pytest.raises(api.CovermapError, match="Import scene"):
         api.fillgaps(api.stack(files, output=tmp_path / "stack.tif")["OUTPUT"], output=tmp_path / "filled.tif")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import zipfile
 from collections import Counter
 
 import numpy as np
@@ -266,3 +267,17 @@ def test_the_output_may_not_replace_a_band(tmp_path):
     folder = stac(tmp_path / "scene")
     with pytest.raises(api.CovermapError, match="also an input"):
         api.importscene(folder, output=folder / "B04.tif")
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_one_changed_byte_in_a_zip_is_noticed(compression, refusal, tmp_path):
+    folder = safe(tmp_path)
+    archive = tmp_path / "download.zip"
+    with zipfile.ZipFile(archive, "w", compression) as written:
+        for path in folder.rglob("*.*"):
+            written.write(path, path.relative_to(tmp_path))
+        band = next(entry for entry in written.infolist() if "B03" in entry.filename)
+    content = bytearray(archive.read_bytes())
+    content[band.header_offset + band.compress_size // 2] ^= 1
+    archive.write_bytes(content)
+    assert "B03" in refusal(archive)
