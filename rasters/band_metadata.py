@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import datetime
+import html
+import os
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
@@ -12,6 +15,7 @@ import numpy as np
 from osgeo import gdal
 
 from ..core.band_identity import Identity, date_in, from_name, identify
+from ..core.credentials import without_credentials
 from ..core.legend import as_number
 from .gdal_calls import decoded, numpy_type
 
@@ -34,6 +38,7 @@ class Band:
     identity: Identity = field(default_factory=Identity)
     is_bad: bool = False  # whether the file flags it so, as ENVI's bad band list does
     is_tagged_alpha: bool = False
+    file: str = ""  # that holds this band alone: the raster itself, or a virtual raster's source
     items: Mapping[str, str] = field(default_factory=dict, compare=False)  # its GDAL metadata, with upper-case keys
 
     @property
@@ -51,10 +56,28 @@ def describe_bands(dataset: gdal.Dataset, path: str, nodata: Mapping[int, Ranges
     if len(flags) == len(bands):
         bands = [replace(band, is_bad=as_number(flag) == 0) for band, flag in zip(bands, flags)]
     identities = identify([band.name for band in bands], [band.identity for band in bands])
-    # The name of a file with several bands, or with a derived one, may list bands that it does not hold.
-    of_file = _file_identity(PurePath(path)) if len(bands) == 1 and not identities[0].recipe else Identity()
-    of_file = Identity(date=date_in(header.get("ACQUISITION_TIME", ""))).completed_by(of_file)
-    return [replace(band, identity=identity.completed_by(of_file)) for band, identity in zip(bands, identities)]
+    of_header = Identity(date=date_in(header.get("ACQUISITION_TIME", "")))
+    described = []
+    for band, identity, file in zip(bands, identities, _band_files(dataset, path)):
+        # A derived band's file may be named after the bands that it came from.
+        of_file = _file_identity(PurePath(file)) if file and not identity.recipe else Identity()
+        described.append(replace(band, file=file, identity=identity.completed_by(of_header).completed_by(of_file)))
+    return described
+
+
+def _band_files(dataset: gdal.Dataset, path: str) -> list[str]:
+    """For each band, the file that holds it alone and unchanged; '' if there is none."""
+    files = [""] * dataset.RasterCount
+    for index in range(dataset.RasterCount) if dataset.GetDriver().ShortName == "VRT" else ():
+        source = decoded((dataset.GetRasterBand(index + 1).GetMetadata("vrt_sources") or {}).get("source_0", ""))
+        found = re.search(r'<SourceFilename relativeToVRT="(\d)"[^>]*>(?!&lt;)([^<]*)<', source)
+        if found and "<ScaleRatio>" not in source:
+            folder = os.path.dirname(path) if found[1] == "1" else ""
+            files[index] = without_credentials(os.path.join(folder, html.unescape(found[2])))
+    if dataset.RasterCount == 1:
+        return [files[0] or path]
+    counts = Counter(files)
+    return [file if counts[file] == 1 else "" for file in files]
 
 
 def _file_identity(path: PurePath) -> Identity:
@@ -93,7 +116,7 @@ def _describe(band: gdal.Band, shared: Mapping[str, str], nodata: Mapping[int, R
         _declared_identity(items, shared),
         as_number(items.get("BBL", "1")) == 0,
         band.GetBand() > 1 and band.GetColorInterpretation() == gdal.GCI_AlphaBand,
-        items,
+        items=items,
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -50,7 +50,21 @@ def exclusion(mask: Image, rules: Sequence[MaskRule]) -> Exclusion:
     return Exclusion(replace(mask, used=bands, zero_is_fill=False), tuple(rules))
 
 
+def has_no_zero(mask: Image) -> bool:
+    """Whether a band has several values, and neither 0 nor nodata: it is then a layer of classes or flags."""
+    seen: set[float] = set()
+    for values, valid in _scan(mask):
+        if not valid.all() or not values.all():
+            return False
+        seen.update((values.min(), values.max()))
+    return len(seen) > 1
+
+
+def _scan(mask: Image) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The values of a mask's one band and their validity, piece by piece."""
+    return map(partial(read_box, mask, [0]), pieces(box_of(mask.grid.window), 1))
+
+
 def _is_binary(mask: Image) -> bool:
     """Whether a band holds nothing but yes and no. A real quality layer shows otherwise at once."""
-    blocks = map(partial(read_box, mask, [0]), pieces(box_of(mask.grid.window), 1))
-    return all(np.isin(values[valid], _BINARY).all() for values, valid in blocks)
+    return all(np.isin(values[valid], _BINARY).all() for values, valid in _scan(mask))

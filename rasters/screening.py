@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,6 +20,7 @@ from .image import Image
 from .maps.legend_files import read_legend
 
 _SURELY_ENOUGH = 0.9  # the share of a first look that, if it is complete, needs no second one
+_MAX_FLAGS = 12  # different values, as in Sentinel-2's scene classification
 _MAX_CLASS_COLOURS = 64  # a colour table with more is a ramp or a picture's palette
 
 
@@ -33,13 +35,24 @@ def unfit_bands(image: Image, monitor: Monitor) -> dict[str, list[Band]]:
             left[:] = [band for band in left if band not in bands]
 
     leave_out("flagged bad", [band for band in left if band.is_bad])
-    leave_out("quality flags", [band for band in left if band.identity.role == QUALITY])
+    leave_out("quality flags", [band for band in left if band.identity.role == QUALITY] or unnamed_flags(image))
     if len(left) > 1:
         whole = replace(image, used=tuple(left), area=None, exclude=None)
         declared = [bool(band.nodata) for band in left]
         empty = empty_bands(partial(read_box, whole), declared, box_of(image.grid.window), monitor, _first_look(image))
         leave_out("empty", [left[index] for index in empty])
     return unfit
+
+
+def unnamed_flags(image: Image) -> list[Band]:
+    """A last band that has no name and a few whole values, after bands named as a sensor's: an appended cloud mask."""
+    *others, last = image.used
+    is_named = all(band.identity.is_spectral or "temperature" in band.name.lower() for band in others)
+    if len(others) < 2 or not is_named or not re.fullmatch(r"(band ?\d+)?", last.name.lower()) or last.identity.role:
+        return []
+    values, valid = sample(partial(read_box, image), [len(others)], box_of(image.grid.window), CLOSE_LOOK)
+    found = np.unique(values[valid])
+    return [last] if 1 < len(found) <= _MAX_FLAGS and not (found % 1).any() else []
 
 
 def gap_sample(image: Image) -> np.ndarray:
@@ -58,9 +71,9 @@ def gap_sample(image: Image) -> np.ndarray:
 
 def is_class_map(image: Image) -> bool:
     """Whether an image is one band of codes that have class names, or a few colours."""
-    if len(image.all_bands) > 1 or image.is_scaled:
+    if len(image.used) > 1 or image.is_scaled:
         return False
-    legend = read_legend(open_raster(image.path, image.open_options))
+    legend = read_legend(open_raster(image.path, image.open_options), image.used[0].number)
     if legend.is_ours:
         return image.dtype.kind != "f"  # memberships have a legend too
     colours = set(legend.colours.values())

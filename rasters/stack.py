@@ -81,11 +81,17 @@ def stack_images(
 def _source(image: Image, images: Sequence[Image], crs: Grid, resampling: str) -> StackSource:
     """One of the images, in the stack's CRS."""
     is_black = (len(fill.bands) == len(image.file_bands) and fill.kind == "zero" for fill in image.fill)
-    source = StackSource(image, mask_zeros=len(images) > 1 and any(is_black))
+    has_tag = any(band.is_tagged_alpha for band in image.used)  # GDAL would take that band for its own mask
+    source = StackSource(image, mask_zeros=len(images) > 1 and any(is_black) and not has_tag)
     is_shared = all(image.grid.matches(other.grid) for other in images)
-    is_band_file = len(image.used) == 1 and image.used[0].identity.is_spectral and not source.is_masked
-    if is_band_file and resampling != "near" and not is_shared and not image.used[0].nodata:
-        source.nodata = dict.fromkeys(source.nodata, 0)  # or its border would be blended into the pixels beside it
+    is_resampled = not image.grid.same_crs(crs) or any(
+        _pixel_size(other.grid) < _pixel_size(image.grid) for other in images if other.grid.same_crs(crs)
+    )
+    band = image.used[0]
+    is_band_file = len(image.used) == 1 and band.identity.is_spectral and not source.is_masked
+    if is_band_file and not band.nodata and is_resampled and resampling != "near":
+        source.nodata[band.number] = 0  # or its border would be blended into the pixels beside it
+        source.declare_nodata()
     if not image.grid.same_crs(crs) or not (image.grid.is_north_up or is_shared):
         source.warp(crs.crs, resampling)
     return source
@@ -119,9 +125,13 @@ def _fill(images: Sequence[Image], stack: Image) -> list[Fill]:
     return fills + [Fill(group, (0,)) for group in groups if group not in known]
 
 
+def _pixel_size(grid: Grid) -> float:
+    return abs(grid.transform[1] * grid.transform[5])
+
+
 def _common_grid(sources: Sequence[StackSource], crs: str) -> Grid:
     unwarped = [source for source in sources if source.grid is source.image.grid] or sources
-    finest = min((source.grid for source in unwarped), key=lambda grid: abs(grid.transform[1] * grid.transform[5]))
+    finest = min((source.grid for source in unwarped), key=_pixel_size)
     boxes = np.array([source.box(finest) for source in sources])
     for source, box in zip(sources, boxes):
         if (np.maximum(box[:2], boxes[0, :2]) >= np.minimum(box[2:], boxes[0, 2:])).any():

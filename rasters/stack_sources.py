@@ -45,12 +45,12 @@ class StackSource:
                 self._wrap(gdal.Translate("", self._open(), format="VRT", metadataOptions=[f"NODATA_VALUES={zeros}"]))
                 self.is_masked = True
         if self.is_masked and any(value is not None for value in self.nodata.values()):
-            self._mask_as_nodata()  # a VRT's source follows a mask or a nodata value, and not both
+            self.declare_nodata()  # a VRT's source follows a mask or a nodata value, and not both
 
     def warp(self, crs: str, resampling: str) -> None:
         """Bring it to a north-up grid in a CRS, with NaN for nodata."""
         if self.is_masked or self.image.alpha or None in self.nodata.values():
-            self._mask_as_nodata()
+            self.declare_nodata()
         values = " ".join(str(self.nodata.get(band.number, math.nan)) for band in self.image.file_bands)
         with checked(f"Cannot bring {self.image.name} to the stack's CRS."):
             warped = gdal.Warp(
@@ -94,8 +94,8 @@ class StackSource:
             ElementTree.SubElement(element, tag, dict(zip(("xOff", "yOff", "xSize", "ySize"), map(str, box))))
         return element
 
-    def _mask_as_nodata(self) -> None:
-        """Wrap it so that what is masked has its band's nodata value, or NaN."""
+    def declare_nodata(self) -> None:
+        """Wrap it so that each band declares its nodata value, or NaN, and has that where it is masked."""
         root = virtual_raster(self.grid)
         for band in self.image.file_bands:
             nodata = self.nodata.get(band.number)

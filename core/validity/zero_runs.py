@@ -25,8 +25,8 @@ def gap_runs(pixels: np.ndarray) -> list[range]:
     """The runs of bands that are a gap wherever they are all 0, judged from a sample of pixels, (bands, n)."""
     count = len(pixels)
     is_clear = np.array([stays_clear_of_zero(band) for band in pixels])
-    gaps = []
-    dark = []
+    gaps: list[range] = []
+    dark: list[range] = []
     for run in _observed_runs(pixels):
         is_gap = is_clear[run].any() and not (run.stop == count and _is_surface(pixels, run))
         (gaps if is_gap else dark).append(run)
@@ -71,7 +71,7 @@ def _is_surface(pixels: np.ndarray, run: range) -> bool:
     if inside.shape[1] < 2 or not outside.size:
         return False
     could_be_a_date = len(run) > _MIN_RUN and len(pixels) % len(run) == 0
-    if could_be_a_date and inside.mean() > np.percentile(outside.mean(axis=0), 10):  # not even dark
+    if could_be_a_date and (inside.mean(axis=1) > np.median(outside, axis=1)).any():  # not even dark
         return False
     to_outside = _distances(inside, outside).min(axis=1)
     to_inside = np.sort(_distances(inside, inside), axis=1)[:, 1]  # the nearest is the pixel itself

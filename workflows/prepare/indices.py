@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core import limits
-from ...core.band_identity import Identity
+from ...core.band_identity import QUALITY, Identity
 from ...core.bands import Bands
 from ...core.errors import CovermapError
 from ...core.features.band_roles import find_roles
@@ -143,7 +143,8 @@ def _sharing_gaps(image: Image, unfit: set[int]) -> list[list[int]]:
     has_dates = len(image.bands.dates) > 1
     for place, band in enumerate(image.used):
         date = band.identity.date if has_dates else ""
-        groups[band.number if band.number in unfit else date].append(place)
+        is_apart = band.number in unfit and band.identity.role != QUALITY
+        groups[band.number if is_apart else date].append(place)
     if not has_dates and "" in groups:
         together = image.select([image.used[place].number for place in groups[""]])
         if costs_most(gap_sample(together)):

@@ -10,9 +10,10 @@ from ...core.errors import CovermapError, listed
 from ...core.legend import as_number
 from ...core.quality import NOT_ZERO, MaskRule
 from ...core.validity import require_coverage
-from ...rasters.exclusion import exclusion, mask_bands, standard_rule
+from ...rasters.exclusion import exclusion, has_no_zero, mask_bands, standard_rule
 from ...rasters.image import Exclusion, Image
 from ...rasters.screening import gap_sample, is_class_map, unfit_bands
+from ...rasters.sources import RasterSource
 
 if TYPE_CHECKING:
     from .job import Job
@@ -31,17 +32,12 @@ def select_pixels(job: Job, keep_gaps: bool = False, any_values: bool = False) -
     """
     source = job.raster("INPUT")
     image = job.open_image(source)
-    has_classes = len(image.all_bands) == 1 and 1 < len(source.palette) <= _MAX_CLASSES
-    has_names = has_classes and any(entry.label.strip() and as_number(entry.label) is None for entry in source.palette)
-    if not any_values and (has_names or is_class_map(image)):
-        raise CovermapError(
-            f"{image.name} is a class map: its values are codes, and not measurements. Choose the satellite or aerial "
-            f"image as {job.label('INPUT')}. If it is a picture with a colour table, run GDAL's 'PCT to RGB' on it."
-        )
     if job.defines("BANDS") and job.has("BANDS"):
         image = replace(image.select(job.integers("BANDS")), is_chosen=True)
     elif not keep_gaps:
         image = _without_unfit_bands(job, image)
+    if not any_values:
+        _require_measurements(job, source, image)
     _log_alpha(job, image)
     image = replace(image, exclude=_exclusion(job, image))
     if job.defines("AREA") and job.has("AREA"):
@@ -52,8 +48,19 @@ def select_pixels(job: Job, keep_gaps: bool = False, any_values: bool = False) -
     return image
 
 
+def _require_measurements(job: Job, source: RasterSource, image: Image) -> None:
+    """Refuse a class map, known by its file's legend or by the names in its layer's style."""
+    has_classes = len(image.all_bands) == 1 and 1 < len(source.palette) <= _MAX_CLASSES
+    has_names = has_classes and any(entry.label.strip() and as_number(entry.label) is None for entry in source.palette)
+    if has_names or is_class_map(image):
+        raise CovermapError(
+            f"{image.name} is a class map: its values are codes, and not measurements. Choose the satellite or aerial "
+            f"image as {job.label('INPUT')}. If it is a picture with a colour table, run GDAL's 'PCT to RGB' on it."
+        )
+
+
 def _without_unfit_bands(job: Job, image: Image) -> Image:
-    left_out = set()
+    left_out: set[int] = set()
     for reason, bands in unfit_bands(image, job.monitor).items():
         unfit = image.select([band.number for band in bands]).bands
         names = listed(map(unfit.describe, range(len(unfit))), 20)
@@ -91,6 +98,11 @@ def _exclusion(job: Job, image: Image) -> Exclusion | None:
         )
     mask = mask.select(numbers)
     rules = [standard_rule(mask, band) if asked == NOT_ZERO else asked for band in mask.used]
+    if rules == [NOT_ZERO] and has_no_zero(mask):
+        raise CovermapError(
+            f"{mask.name} is nowhere 0, so it would exclude every pixel. Say what to exclude under "
+            f"{job.label('EXCLUDE_VALUES')}, {job.label('EXCLUDE_BITS')} or {job.label('EXCLUDE_THRESHOLD')}."
+        )
     for index, rule in enumerate(rules):
         job.monitor.info(f"Leaving out the pixels where {mask.bands.describe(index)} of {mask.name} {rule}.")
     return exclusion(mask.on(image.grid), rules)

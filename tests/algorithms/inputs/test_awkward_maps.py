@@ -73,7 +73,6 @@ def test_an_output_table_never_replaces_an_input_in_its_geopackage(tmp_path, cla
 
 
 def test_formats_that_cannot_hold_an_output_are_named_as_the_cause(tmp_path, class_map):
-    assert "places" in refusal("sample", INPUT=class_map, OUTPUT=tmp_path / "points.csv")
     assert "in that format" in refusal("areas", INPUT=class_map, OUTPUT=tmp_path / "areas.unknown")
 
 

@@ -53,6 +53,6 @@ def parameters() -> Iterator[p.Parameter]:
         ),
         p.raster("CLASS_MAP", "Pixel classification, instead of training", "Its pixels vote in each object.", True),
     )
-    yield from pixel_selection()
+    yield from p.advanced(*pixel_selection())
     yield map_output()
     yield polygons_output("id, class, name, confidence")

@@ -24,16 +24,14 @@ def pixel_selection(area: bool = True, bands: bool = True, gaps: bool = True) ->
     allow_gaps = p.flag(
         "ALLOW_GAPS", "Allow large gaps", "Go on even if gaps in some of the bands cost most of the map.", optional=True
     )
-    return p.advanced(
-        *([chosen] if bands else []),
-        *([inside] if area else []),
-        p.raster(
-            "EXCLUDE",
-            "Pixels to exclude",
-            "A mask, such as of cloud: its non-zero pixels are left out. Sentinel-2's SCL and Landsat's QA_PIXEL are "
-            "known by name, and exclude fill, cloud and shadow.",
-            True,
-        ),
+    exclude = p.raster(
+        "EXCLUDE",
+        "Pixels to exclude",
+        "A mask, such as of cloud: its non-zero pixels are left out. Sentinel-2's SCL and Landsat's QA_PIXEL are "
+        "known by name, and exclude fill, cloud and shadow.",
+        True,
+    )
+    settings = p.advanced(
         p.band("EXCLUDE_BAND", "Mask: band", "For a mask that is one band of several.", parent="EXCLUDE"),
         p.string("EXCLUDE_VALUES", "Mask: values", "Exclude these values of the mask, such as 3, 8-10."),
         p.string("EXCLUDE_BITS", "Mask: bits", "Exclude where any of these bits is set, counted from 0, such as 0-4."),
@@ -51,3 +49,4 @@ def pixel_selection(area: bool = True, bands: bool = True, gaps: bool = True) ->
         ),
         *([allow_gaps] if area and gaps else []),
     )
+    return (*([chosen] if bands else []), *([inside] if area else []), exclude, *settings)
