@@ -1,7 +1,7 @@
 """Texture in a moving window: local statistics, and grey-level co-occurrence (GLCM) measures.
 
-No co-occurrence matrix is ever built. Each measure is a sum over the window's pairs of pixels, so its cost does not
-depend on the number of grey levels. Pixels that are not valid, and pairs that hold one, are left out.
+No co-occurrence matrix is ever built. Each measure is a sum over the window's pairs of pixels, so its cost hardly
+depends on the number of grey levels. Pixels that are not valid, and pairs that hold one, are left out.
 """
 
 from __future__ import annotations
@@ -10,11 +10,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..band_identity import SPECTRAL_ROLES, Identity
 from ..errors import CovermapError
-from ..numeric.windows import centres, over_windows, slide
+from ..numeric.windows import centres, over_windows
+from .cell_sums import cell_sums
 from .options import MAX_LEVELS, MAX_WINDOW, TextureMeasure
 
 DIRECTIONS = {  # steps in rows and columns
@@ -174,39 +174,10 @@ class _Pairs:
         return 1 - (entries * squares.astype(int_type)).astype(np.float32) / (spread + (spread == 0)).astype(np.float32)
 
     def _cell_sums(self) -> tuple[np.ndarray, np.ndarray]:
-        """Over each window's pairs: the sum of the count in the pair's cell of the matrix, and of its logarithm.
-
-        That count is the number of equal pairs in the window, doubled on the diagonal. `matches` holds, for each shift
-        across, how many equal pairs there are over the window's rows; it moves down with the pair's place in them.
-        """
-        rows, width, columns = self._rows, self._width, self._columns
-        length = len(self._low)
-        count_type = np.min_scalar_type(2 * rows * width)
+        """Over each window's pairs: the sum of the count in the pair's cell of the matrix, and of its logarithm."""
         invalid_code = self._levels * (self._levels + 1) // 2
         codes = self._high.astype(np.uint16)
         codes = codes * (codes + 1) // 2 + self._low
         codes = np.where(self._valid, codes, np.uint16(invalid_code)).astype(np.min_scalar_type(invalid_code))
-        shifted = sliding_window_view(np.pad(codes, (rows - 1) * columns + width - 1), length)
-
-        def equal(down: int) -> np.ndarray:
-            start = (rows - 1 + down) * columns
-            return (shifted[start : start + 2 * width - 1] == codes).view(np.uint8)
-
-        weights = self._valid.astype(count_type) + (self._valid & (self._low == self._high))
-        product_type = np.float32 if width * np.log2(2 * rows * width) < 126 else np.float64  # for a row's cells
-        sums, logs = np.zeros((2, len(self.count)), np.float32)
-        matches = np.zeros((2 * width - 1, length), count_type)
-        absent = (~self._valid).view(np.uint8)
-        for down in range(rows):
-            matches += equal(down)
-        for row in range(rows):
-            if row:
-                matches += equal(-row)
-                matches -= equal(rows - row)
-            cells = slide(np.add, matches, width) * weights  # for the pairs of this row of the window, from the right
-            placed = sliding_window_view(cells.reshape(-1)[row * columns + width - 1 :], len(sums))
-            placed = placed[:: max(length - 1, 1)][:width]
-            sums += np.add.reduce(placed, dtype=np.min_scalar_type(2 * rows * width * width))
-            cells += absent
-            logs += np.log(np.multiply.reduce(placed, dtype=product_type))
-        return sums, logs
+        weights = self._valid.astype(np.uint8) + (self._valid & (self._low == self._high))
+        return cell_sums(codes, weights, self._columns, self._rows, self._width)
