@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 # The first pattern that matches wins, so "forested wetland" is a wetland and "cleared forest" is cleared.
 _NATURAL = (
     (r"shadow", "#4a4a58"),
@@ -29,6 +31,7 @@ _NATURAL = (
     (r"bare|barren|soil|rock|mine|quarr", "#b59b82"),
 )
 _GOLDEN = 0.6180339887
+_SRGB_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
 
 
 def to_rgb(colour: str) -> tuple[int, int, int]:
@@ -39,6 +42,15 @@ def to_rgb(colour: str) -> tuple[int, int, int]:
 def to_hex(rgb: Iterable[float]) -> str:
     """From three channels on 0 to 255."""
     return "#" + "".join(f"{round(min(max(channel, 0), 255)):02x}" for channel in rgb)
+
+
+def to_lab(rgb: np.ndarray) -> np.ndarray:
+    """CIELAB from sRGB on 0 to 255, both (..., 3). Distances in it are differences as the eye sees them (CIE76)."""
+    shares = np.asarray(rgb) / 255
+    linear = np.where(shares > 0.04045, ((shares + 0.055) / 1.055) ** 2.4, shares / 12.92)
+    xyz = linear @ _SRGB_TO_XYZ.T / _SRGB_TO_XYZ.sum(axis=1)  # relative to white
+    x, y, z = np.moveaxis(np.where(xyz > (6 / 29) ** 3, np.cbrt(xyz), xyz * 841 / 108 + 4 / 29), -1, 0)
+    return np.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], axis=-1)
 
 
 def is_colour(text: object) -> bool:

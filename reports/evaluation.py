@@ -14,9 +14,10 @@ from ..core.training.class_checks import INNER_OUTLIERS, MAX_EDGE_OUTLIERS, MIN_
 from ..core.training.evaluation import Evaluation
 from ..core.training.separability import GOOD, POOR
 from ..core.training.survey import ZONES
+from ..core.training.validation import CANDIDATES
 from .feature_space import histograms, scatters
 from .findings import Finding, name_of
-from .page import Block, Cell, Figures, Heading, Headline, Items, Paragraph, Table, amount, percent, render
+from .page import Block, Cell, Figures, Heading, Headline, Items, Page, Paragraph, Table, amount, percent, render
 from .profiles import profile_chart
 
 _MAX_SUSPECTS = 30
@@ -26,8 +27,8 @@ _DASH = "\N{EN DASH}"
 _Row = list[Union[str, Cell, CoverClass]]
 
 
-def evaluation_page(evaluation: Evaluation, findings: Sequence[Finding], image: str, left_out: Sequence[str]) -> str:
-    """The training report as HTML. `image` is the image's name, and `left_out` the warnings from reading."""
+def evaluation_page(evaluation: Evaluation, findings: Sequence[Finding], image: str, left_out: Sequence[str]) -> Page:
+    """The training report. `image` is the image's name, and `left_out` the warnings from reading."""
     survey = evaluation.survey
     counts = (
         (len(evaluation.checks), "class", "classes"),
@@ -128,7 +129,9 @@ def _rules(evaluation: Evaluation) -> Iterator[Block]:
         return
     is_default = best is validation.scores[0]
     reason = "No other rule is clearly better" if is_default else "It does better than the default rule"
-    yield Paragraph(f"Recommended: {best.title}. {reason} on training areas that were held out.")
+    yield Paragraph(
+        f"Recommended: {best.title}. {reason} on training areas that were held out. {_settings(best.title)}"
+    )
     rows: list[_Row] = [
         [entry, *(_accuracy(score.by_class[index]) for score in validation.scores)]
         for index, entry in enumerate(legend)
@@ -145,6 +148,13 @@ def _rules(evaluation: Evaluation) -> Iterator[Block]:
     if np.median(evaluation.survey.fields.sizes) <= 2:
         caption += " Most training areas are single pixels. If they lie close together, the figures are too high."
     yield Table(["Class", *(score.title for score in validation.scores)], rows, caption)
+
+
+def _settings(title: str) -> str:
+    """How to choose one of the candidate rules, in the words of the dialog."""
+    options = CANDIDATES[title]
+    pooled = " and, under 'Advanced Parameters', 'Covariance' to 'Pooled over the classes'" if options.pooled else ""
+    return f"In 'Supervised classification', set 'Decision rule' to '{options.rule.value}'{pooled}."
 
 
 def _accuracy(share: float) -> Cell:

@@ -17,7 +17,6 @@ from .findings import name_of
 _HISTOGRAMS = 12
 _SCATTERS = 4
 _MAX_FILLED = 10  # classes; with more, overlapping fills hide each other
-_CONTRAST = {"purple": "#6a3d9a", "orange": "#e8790c"}  # for a close pair, whose own colours are often close too
 _DOTS = 4_000  # in one chart
 _ELLIPSE_RADIUS = math.sqrt(-2 * math.log(0.05))  # the Mahalanobis distance that holds 95 % of a Gaussian in two bands
 
@@ -41,9 +40,9 @@ def scatters(evaluation: Evaluation) -> list[Chart]:
     overall = evaluation.subsets[1].bands if evaluation.subsets else tuple(shared.bands[:2])
     charts = [_scatter(survey, overall, {index: entry.colour for index, entry in enumerate(legend)}, "All classes")]
     for pair in evaluation.closest_pairs()[: _SCATTERS - 1] if len(legend) > 2 else ():
-        title = " and ".join(f"{name_of(legend[index])[:24]} ({word})" for index, word in zip(pair, _CONTRAST))
+        title = " and ".join(name_of(legend[index])[:24] for index in pair)
         bands = best_band_pair(survey.signatures, shared, pair)
-        charts.append(_scatter(survey, bands, dict(zip(pair, _CONTRAST.values())), title))
+        charts.append(_scatter(survey, bands, {index: legend[index].colour for index in pair}, title))
     return charts
 
 

@@ -140,7 +140,7 @@ def _overlaps(evaluation: Evaluation) -> Iterator[Finding]:
 
 def _few_pixels(evaluation: Evaluation) -> Iterator[Finding]:
     wanted = evaluation.checks[0].pixels_wanted
-    remedy = "add training areas, or use fewer bands or principal components" if wanted > 300 else "add training areas"
+    remedy = "add training areas, or choose fewer under 'Bands'" if wanted > 300 else "add training areas"
     text = f"Too few pixels: {{}}. A class needs {wanted:,} here (at least 100, and ten per band): {remedy}."
     return _about_classes(evaluation, "pixels", text, " has {0.pixels:,}")
 
@@ -209,7 +209,7 @@ def _modes(evaluation: Evaluation) -> Iterator[Finding]:
     max_modes = max(check.modes for check in evaluation.checks)
     min_pixels = 2 * PIXELS_PER_BAND * len(evaluation.shared.bands)
     text = (
-        "More than one peak in a band: {}. Split into subclasses when classifying, with a subclass field or by "
+        "More than one peak in a band: {}. Split into subclasses when classifying, with a 'Subclass field' or by "
         f"setting 'Maximum subclasses to find in a class' to {max_modes}"
     )
     small = any(check.pixels < min_pixels for check in _failing(evaluation, "modes").values())

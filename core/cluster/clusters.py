@@ -10,7 +10,7 @@ import numpy as np
 from ..bands import Bands
 from ..classify.classifier import Classifier
 from ..classify.distance_rules import QuadraticRule
-from ..colours import to_hex
+from ..colours import to_hex, to_lab
 from ..errors import listed
 from ..legend import Legend
 from ..moments import Moments, accumulate, by_group
@@ -84,14 +84,15 @@ def cluster_colours(centres: np.ndarray) -> list[str]:
     stretched = (centres - centres.min(axis=0))[:, shown] / np.where(spread > 0, spread, 1)[shown]
     natural = np.array([20, 45, 70]) + stretched**0.8 * [220, 175, 110]  # the darkest is deep blue, and none is white
     palette = np.stack(np.meshgrid(*[np.linspace(15, 235, 16)] * 3), axis=-1).reshape(-1, 3)
-    gap = min(140 / len(centres) ** (1 / 3), 90)  # the RGB distance to keep between colours
-    room = np.full(len(palette), np.inf)  # each palette colour's distance from those chosen
+    seen = to_lab(palette)
+    gap = min(85 / len(centres) ** (1 / 3), 50)  # the colour difference to keep; about the most that there is room for
+    room = np.full(len(palette), np.inf)  # each palette colour's difference from those chosen
     colours = []
-    for wanted in natural:
-        free = palette[room >= min(gap, room.max())]
-        chosen = free[np.linalg.norm(free - wanted, axis=1).argmin()]
-        room = np.minimum(room, np.linalg.norm(palette - chosen, axis=1))
-        colours.append(to_hex(chosen))
+    for wanted in to_lab(natural):
+        free = np.flatnonzero(room >= min(gap, room.max()))
+        chosen = free[np.linalg.norm(seen[free] - wanted, axis=1).argmin()]
+        room = np.minimum(room, np.linalg.norm(seen - seen[chosen], axis=1))
+        colours.append(to_hex(palette[chosen]))
     return colours
 
 

@@ -70,12 +70,16 @@ def to_anderson(
     """The recoding of a legend to Anderson's Level I or Level II.
 
     `rows` (old class, Anderson code or name) override what `source` would give. `present` says, by legend index, which
-    classes have pixels. A class known only at Level I stays there at either `level`.
+    classes have pixels. A class known only at Level I stays there at either `level`. The source CODES gives way to
+    NAMES where there are rows, or where any name shows that the codes are not Anderson's.
     """
     classes = anderson_classes()
     names = {_name_stem(entry.name): code for code, entry in classes.items()}
     names |= {_name_stem(word): code for code, words in crosswalks.EVERYDAY_NAMES.items() for word in words.split(", ")}
-    source = AndersonSource.TABLE if rows and source is AndersonSource.CODES else source
+    if source is AndersonSource.CODES:
+        shown = (entry for entry, has_pixels in zip(legend, present) if has_pixels)
+        if rows or not all(_name_agrees(entry, names) for entry in shown):
+            source = AndersonSource.NAMES
     targets = [_target(row, classes, names) for row in rows]
     found: dict[int, int | NoClass | None] = {
         index: targets[row] for index, row in assign_rows(rows, targets, legend).items()
@@ -108,15 +112,12 @@ def _target(row: Row, classes: dict[int, CoverClass], names: dict[str, int]) -> 
 def _by_source(
     entry: CoverClass, source: AndersonSource, classes: dict[int, CoverClass], names: dict[str, int]
 ) -> int | NoClass | None:
-    by_name = names.get(_name_stem(entry.name))
     if source is AndersonSource.NAMES:
-        return by_name
+        return _by_name(entry.name, names)
     if source is AndersonSource.CODES:
-        if entry.code == 0 and not entry.is_named:
+        if entry.code == 0:
             return NoClass.UNCLASSIFIED
-        # A name that says otherwise shows that the code is not Anderson's: 1 'water' must not become urban.
-        agrees = not entry.is_named or by_name in (entry.code, entry.code // 10) or (by_name or 0) // 10 == entry.code
-        return entry.code if entry.code in classes and agrees else None
+        return entry.code if entry.code in classes else None
     tables = {
         AndersonSource.NLCD: crosswalks.NLCD,
         AndersonSource.CORINE: crosswalks.CORINE,
@@ -124,6 +125,20 @@ def _by_source(
     }
     code = tables.get(source, {}).get(entry.code)
     return NoClass.NODATA if code == 0 else code
+
+
+def _by_name(name: str, names: dict[str, int]) -> int | None:
+    """The Anderson code for a name, such as 'Forest', or 'dense forest' without the word that does not matter."""
+    words = [word for word in re.findall(r"[^\W\d_]+", name.casefold()) if word not in crosswalks.QUALIFIERS]
+    return names.get(_name_stem(name)) or names.get(_name_stem(" ".join(words)))
+
+
+def _name_agrees(entry: CoverClass, names: dict[str, int]) -> bool:
+    """Whether a class's code may be Anderson's. A name that says otherwise shows it is not: 1 'water' is not urban."""
+    by_name = _by_name(entry.name, names)
+    if not entry.is_named or by_name is None:
+        return not entry.is_named
+    return by_name in (entry.code, entry.code // 10) or (by_name > 9 and by_name // 10 == entry.code)
 
 
 def _name_stem(name: str) -> str:

@@ -28,14 +28,14 @@ EVERYDAY_NAMES = {
     1: "urban, built-up, built, developed, settlement, village, town, city, impervious, artificial surfaces, buildings",
     14: "roads, transportation, railway, airport",
     2: "agriculture, farmland, farm, cultivated, crops",
-    21: "cropland, pasture, arable",
+    21: "cropland, pasture, arable, paddy",
     22: "orchard, vineyard",
     3: "range",
-    31: "grassland, grass, herbaceous",
+    31: "grassland, grass, herbaceous, meadow",
     32: "shrubland, shrub, scrub, brush",
-    4: "woodland, woods, trees, tree cover",
+    4: "woodland, woods, rainforest, trees, tree cover",
     41: "deciduous",
-    42: "evergreen",
+    42: "evergreen, conifer, coniferous, coniferous forest",
     5: "open water, water body, water bodies, sea, ocean",
     51: "river, stream, canal",
     54: "bay, estuary",
@@ -48,3 +48,7 @@ EVERYDAY_NAMES = {
     75: "mine, quarry",
     9: "snow, ice, snow and ice",
 }
+# Words that leave a name's Anderson class as it is. 'Cleared' and 'burnt' are not among them.
+QUALIFIERS = frozenset(
+    ("dense", "sparse", "open", "closed", "deep", "shallow", "turbid", "dark", "bright", "high", "low", "density")
+) | frozenset(("primary", "secondary", "old", "young", "tropical", "irrigated", "rainfed", "permanent"))

@@ -14,7 +14,7 @@ class Unlisted(Enum):
 
 
 class AndersonSource(Enum):
-    CODES = "Anderson codes"
+    CODES = "Anderson codes, or else the class names"
     TABLE = "The table"
     NAMES = "The map's class names"
     NLCD = "NLCD"

@@ -15,6 +15,7 @@ from ...core.credentials import without_credentials
 from ...core.errors import CovermapError, listed
 from ...core.labels import label_key
 from ...core.monitor import Monitor
+from ...core.tables import as_spreadsheet_text
 from ..gdal_calls import checked, decoded
 from ..grid import spatial_reference
 from ..maps.style_files import FieldLegend, read_field_legends, style_beside
@@ -255,8 +256,3 @@ def store_style(dataset: gdal.Dataset, layer_name: str, style: str) -> None:
     for name, value in record.items():
         row[name] = value
     table.CreateFeature(row)
-
-
-def as_spreadsheet_text(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula. An apostrophe keeps it text."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value

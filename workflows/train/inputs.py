@@ -10,6 +10,7 @@ from ...core.labels import could_be_classes, label_key
 from ...core.legend import Legend, is_blank
 from ...core.monitor import Monitor
 from ...core.signatures import Signatures
+from ...core.training.requirements import require_differences, require_two_classes
 from ...rasters.blocks.engine import Engine
 from ...rasters.grid import Grid
 from ...rasters.image import Image
@@ -89,14 +90,9 @@ def read_signatures(job: Job, image: Image, engine: Engine) -> Signatures:
 def read_samples(job: Job, image: Image) -> tuple[Legend, Samples]:
     """The classes, and a sample of their training pixels to learn from."""
     training = read_training(job, image.grid)
-    if len(training.legend) < 2:
-        raise CovermapError(
-            f"There is one class only, {training.legend[0]}, and this method learns what tells classes apart. Add "
-            "examples of another class, such as 'everything else'."
-        )
+    require_two_classes(training.legend)
     samples = training.sample(image, job.engine.part(0, 0.05), job.integer("MAX_PIXELS"), job.integer("SEED"))
     remedy = f"Choose fewer bands, or lower {job.label('MAX_PIXELS')}."
     limits.require_at_most(samples.pixels.size, _MAX_VALUES, "training values (pixels times bands)", remedy)
-    if (samples.pixels.min(axis=1) == samples.pixels.max(axis=1)).all():
-        raise CovermapError("All the training pixels have the same values, so nothing tells the classes apart.")
+    require_differences(samples.pixels)
     return training.legend, samples

@@ -159,7 +159,8 @@ def test_anderson_by_names_and_table(tmp_path):
         tmp_path / "m.tif", [[1, 2, 3, 4, 0]], {1: "Water", 2: "deciduous_forest", 3: "cleared", 4: "Forest 2"}
     )
     assert "Cannot place 'cleared' (class 3) in" in refusal("anderson", INPUT=path, SOURCE=2)
-    assert "'Water' (class 1)" in refusal("anderson", INPUT=path)
+    assert "Cannot place 'cleared' (class 3) in" in refusal("anderson", INPUT=path)
+    assert recoded("anderson", INPUT=path, TABLE=["cleared", 2, ""])[0] == [5, 4, 2, 4, 0]
     assert recoded("anderson", INPUT=path, SOURCE=2, LEVEL=1, TABLE=["cleared", "transitional areas", ""])[0] == [
         5,
         41,
@@ -175,3 +176,11 @@ def test_anderson_by_names_and_table(tmp_path):
         0,
     ]
     assert "Row 1 of the table: '18'" in refusal("anderson", INPUT=path, SOURCE=1, TABLE=["1-4", 18, ""])
+
+
+def test_anderson_by_default_follows_names_where_the_codes_are_not_its_own(tmp_path):
+    names = {1: "Shallow water", 2: "crops", 3: "dense_forest", 4: "Village"}
+    path = write_map(tmp_path / "m.tif", [[1, 2, 3, 4]], names)
+    assert recoded("anderson", INPUT=path)[0] == [5, 2, 4, 1]
+    partly_named = write_map(tmp_path / "n.tif", [[1, 2]], {1: "1", 2: "Water"})
+    assert "Cannot place class 1" in refusal("anderson", INPUT=partly_named)
