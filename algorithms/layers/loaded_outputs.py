@@ -15,7 +15,10 @@ from ...rasters.vectors.feature_files import split_source
 from .styling import apply_style, is_styled_for_its_file, style_of, style_raster
 from .vector_layers import file_of, table_of
 
-_EMPTY_RASTER = '<VRTDataset rasterXSize="1" rasterYSize="1"><VRTRasterBand band="1" dataType="Byte"/></VRTDataset>'
+_EMPTY_RASTER = (
+    '<VRTDataset rasterXSize="1" rasterYSize="1"><GeoTransform>0, 1, 0, 1, 0, -1</GeoTransform>'
+    '<VRTRasterBand band="1" dataType="Byte"/></VRTDataset>'
+)
 
 
 def layers_showing(destination: str, project: QgsProject) -> list[QgsMapLayer]:

@@ -47,17 +47,26 @@ def require_replaceable(path: Path, table: str = "") -> None:
     """Refuse to replace a file, or one table of a GeoPackage, that holds anyone's work."""
     if not path.is_file() or not path.stat().st_size:
         return
+    if not table and _is_unchanged(path):
+        return
+    kinds = gdal.OF_VECTOR | gdal.OF_RASTER if geopackages.is_geopackage(path) else gdal.OF_VECTOR
     with checked(f"{path} exists, and cannot be read to see what replacing it would lose. {_REMEDY}"):
-        dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+        dataset = gdal.OpenEx(str(path), kinds | gdal.OF_VERBOSE_ERROR)
         names = [dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount())]
     names = [name for name in names if name != STYLES_TABLE]
     is_geopackage = dataset.GetDriver().ShortName == "GPKG"
     if table:
-        names = [name for name in names if name.casefold() == table.casefold()]
+        names = [name for name in geopackages.contents(path) if name.casefold() == table.casefold()]
     else:
         _refuse_losing_others(path, geopackages.contents(path) if is_geopackage else names)
+        if not names and not is_geopackage:
+            refuse_losing_work(path.name, [], lambda _: (), _is_unchanged(path))
+        elif is_geopackage:
+            names = geopackages.contents(path)
     for name in names:
         layer = dataset.GetLayerByName(name)
+        if layer is None:
+            raise CovermapError(f"'{name}' in {path.name} is a raster, which would be lost. {_REMEDY}")
         refuse_losing_work(
             f"The table '{name}' of {path.name}" if table else path.name,
             [field.GetName() for field in layer.schema],

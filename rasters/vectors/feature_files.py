@@ -191,7 +191,7 @@ def write_features(
             raise _unsuitable_format(path)
         # Some formats do not report a failure on closing.
         written = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR) if count else None
-        if written is not None and written.GetLayer(0).GetFeatureCount() < count:
+        if written is not None and written.GetLayerCount() and written.GetLayer(0).GetFeatureCount() < count:
             raise CovermapError(trouble)
 
 
@@ -212,7 +212,9 @@ def _fill(layer: ogr.Layer, columns: Fields, rows: Iterable[tuple[bytes, Sequenc
     for wkb, values in rows:
         feature = ogr.Feature(definition)
         for index, value in enumerate(values):
-            if value is not None:
+            if value is None:
+                feature.SetFieldNull(index)  # GeoJSON would leave out a field that is merely unset
+            else:
                 setters[index](feature, index, value)
         if wkb:
             feature.SetGeometryDirectly(ogr.CreateGeometryFromWkb(wkb))

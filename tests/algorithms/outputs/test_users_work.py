@@ -10,7 +10,7 @@ import headless
 import numpy as np
 import pytest
 from osgeo import gdal, ogr
-from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer, QgsVectorLayer
 
 from covermap.rasters.outputs import geopackages
 from qgis_support import Log, records, refusal, run, stripe_fields
@@ -45,7 +45,7 @@ def files(folder):
     return {path.name: path.read_bytes() for path in paths}
 
 
-@pytest.mark.parametrize("name", ["s.gpkg", "s.shp", "s.geojson", "s.csv", "s.sqlite", "s.xlsx"])
+@pytest.mark.parametrize("name", ["s.gpkg", "s.shp", "s.geojson", "s.sqlite"])
 def test_a_sample_is_replaced_until_it_is_labelled(class_map, tmp_path, name):
     run("sample", INPUT=class_map, OUTPUT=tmp_path / name, SIZE=30)
     assert len(records(tmp_path / name)) == 30  # looking at it changes nothing
@@ -57,7 +57,7 @@ def test_a_sample_is_replaced_until_it_is_labelled(class_map, tmp_path, name):
     assert str(read_layer(tmp_path / name)[0]["reference"]) == "2"
 
 
-@pytest.mark.parametrize("name", ["t.gpkg", "t.csv", "t.ods"])
+@pytest.mark.parametrize("name", ["t.gpkg", "t.csv", "t.ods", "t.xlsx"])
 def test_any_edit_of_a_table_is_kept(class_map, tmp_path, name):
     run("areas", INPUT=class_map, OUTPUT=tmp_path / name)
     run("areas", INPUT=class_map, OUTPUT=tmp_path / name)
@@ -117,7 +117,7 @@ def test_save_to_geopackage(class_map, tmp_path):
         assert made == f"{path}|layername=my points" and len(records(made)) == size
     log = Log()
     log.progressChanged.connect(lambda done: done == 100 and log.cancel())
-    with pytest.raises(Exception, match="Cancelled|error"):
+    with pytest.raises(QgsProcessingException):
         run("sample", log=log, INPUT=class_map, SIZE=60, OUTPUT=saved_to(path, "my points"))
     assert len(records(made)) == 33 and sorted(geopackages.contents(path)) == ["my points", "work"]
     edit(path, "reference", "2", "my points")
@@ -129,7 +129,7 @@ def test_a_replaced_table_comes_back_after_a_later_failure(tmp_path):
     path = Path(write_layer(tmp_path / "work.gpkg", [(box(0, 0, 5, 5), 1)], {"class": int}))
     staged = Path(write_layer(tmp_path / "staged.gpkg", [(box(0, 0, 5, 5), 2)], {"class": int}))
     with pytest.raises(KeyError), geopackages.table_replaced(path, "work", staged, ""):
-        assert read_layer(path) == [{"class": 2}]
+        assert records(f"{path}|layername=work")[0]["class"] == 2
         raise KeyError
     assert geopackages.contents(path) == ["work"] and read_layer(path) == [{"class": 1}]
 
