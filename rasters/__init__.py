@@ -2,6 +2,7 @@
 
 - `sources`, `uris`: a raster as a user hands it over.
 - `image`, `grid`, `patches`, `pixel_area`: reading an image, and where its pixels lie.
+- `reader`, `strips`: the values that a file stores, at the same cost however it is laid out.
 - `training`: the pixels under training data.
 - `writer`, `stack`: writing rasters.
 - `outputs`: publishing outputs all at once, without losing earlier work.

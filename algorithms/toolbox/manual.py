@@ -48,7 +48,7 @@ def _as_html(markdown: str) -> str:
     """By Qt, with its inline styles exchanged for plain tags, and with links that lead to the other pages."""
     document = QTextDocument()
     document.setMarkdown(markdown)
-    body = re.sub(r"(?s).*<body[^>]*>|</body>.*", "", document.toHtml())
+    body = re.split(r"</?body[^>]*>", document.toHtml())[1]
     body = re.sub(r'<span style="([^"]*)">([^<]*)</span>', _tagged, body)
     body = re.sub(r' (style|border|cellspacing|cellpadding)="[^"]*"', "", body)
     body = re.sub(r'(href="[\w./-]+)\.md\b', r"\1.html", body)
@@ -57,7 +57,7 @@ def _as_html(markdown: str) -> str:
 
 def _tagged(span: re.Match[str]) -> str:
     style, text = span.groups()
-    for sign, tag in (("mono|Mono|Courier|Menlo|Consolas", "code"), ("weight:[67]00", "b"), ("italic", "i")):
+    for sign, tag in (("font-family", "code"), ("weight:[67]00", "b"), ("italic", "i")):
         if re.search(sign, style):
             text = f"<{tag}>{text}</{tag}>"
     return text

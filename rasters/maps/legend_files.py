@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from xml.etree import ElementTree  # nosec B405
@@ -60,6 +60,7 @@ class StoredLegend:
     unclassified: int | None
     is_ours: bool = False
     nodata: int | None = None  # of a map of ours, as it was written
+    pixel_counts: dict[int, int] = field(default_factory=dict)  # in its attribute table
 
     def restyled(self, palette: Palette) -> StoredLegend:
         """The legend with the names and colours of a paletted style, which come before the file's."""
@@ -73,6 +74,8 @@ class StoredLegend:
                 continue
             if entry.colour:
                 colours[code] = entry.colour
+            if code in self.pixel_counts and _spells(label, self.pixel_counts[code]):
+                continue  # QGIS labels the classes with the table's counts when it finds no names
             if name_key(label) == "unclassified" and unclassified is None and not self.is_ours:
                 unclassified = code
             elif label and not _spells(label, code) and (code in names or not self.is_ours):
@@ -162,7 +165,8 @@ def read_legend(dataset: gdal.Dataset, number: int = 1) -> StoredLegend:
     table = band.GetRasterColorTable()
     colours = {code: to_hex(table.GetColorEntry(code)[:3]) for code in range(table.GetCount())} if table else {}
     unclassified = next((code for code, name in names.items() if name_key(name) == "unclassified"), None)
-    return StoredLegend(names, {**colours, **_colours(rows)}, unclassified)
+    counts = {code: int(count) for code, row in rows.items() if (count := as_number(row.get("count"))) is not None}
+    return StoredLegend(names, {**colours, **_colours(rows)}, unclassified, pixel_counts=counts)
 
 
 def _attribute_rows(table: gdal.RasterAttributeTable | None) -> _Rows:

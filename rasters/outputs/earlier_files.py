@@ -123,13 +123,15 @@ def _kind_of_document(path: Path) -> tuple[bytes, bool]:
 
 
 def _is_our_raster(dataset: gdal.Dataset) -> bool:
-    """By its metadata, or else by its layout: Covermap names every band, and stores each by itself in tiles."""
-    if any(key.startswith("COVERMAP") for key in dataset.GetMetadata()):
+    """By its metadata, or else by its layout: named bands, each stored by itself in tiles, or else in a VRT."""
+    metadata = dataset.GetMetadata()
+    if any(key.startswith("COVERMAP") for key in metadata):
         return True
-    bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
+    last = dataset.GetRasterBand(dataset.RasterCount)
     structure = dataset.GetMetadata("IMAGE_STRUCTURE")
-    is_tiled = bands[0].GetBlockSize() == [TILE, TILE] and structure.get("INTERLEAVE") == "BAND"
-    return all(band.GetDescription() for band in bands) and (is_tiled or dataset.GetDriver().ShortName == "VRT")
+    is_tiled = last.GetBlockSize() == [TILE, TILE] and structure.get("INTERLEAVE") == "BAND"
+    is_plain = "TIFFTAG_SOFTWARE" not in metadata and (dataset.RasterCount == 1 or "COMPRESSION" not in structure)
+    return bool(last.GetDescription()) and ((is_tiled and is_plain) or dataset.GetDriver().ShortName == "VRT")
 
 
 def _is_raster(path: Path) -> bool:

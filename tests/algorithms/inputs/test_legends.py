@@ -47,7 +47,7 @@ def save_palette(path, band):
     layer = QgsRasterLayer(path)
     classes = [QgsPalettedRasterRenderer.Class(code, QColor(COLOURS[code - 1]), NAMES[code - 1]) for code in (1, 2, 3)]
     layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), band, classes))
-    layer.saveDefaultStyle()
+    layer.saveNamedStyle(path.replace(".tif", ".qml"))
 
 
 @pytest.mark.parametrize("bands", [[TRUTH], [TRUTH * 9, TRUTH]])

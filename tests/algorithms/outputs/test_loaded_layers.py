@@ -63,8 +63,7 @@ def test_overwriting_a_loaded_map_reloads_it(image, tmp_path):
     assert layer.renderer().type() != "paletted"
     run("supervised", **trained(image, "p", "q"), OUTPUT=path)
     QgsProject.instance().removeAllMapLayers()
-    dataset = gdal.Open(path)
-    assert dataset.GetRasterBand(1).GetRasterCategoryNames() == ["", "p", "q"]
+    assert gdal.Info(path, format="json")["bands"][0]["categories"] == ["", "p", "q"]
 
 
 def test_a_layer_styled_for_an_earlier_map_does_not_name_the_new_one(image, tmp_path):

@@ -202,7 +202,7 @@ def test_a_persons_style_stays_while_it_fits_and_is_then_kept_as_a_backup(traine
     path = run("supervised", **trained, OUTPUT=tmp_path / "map.tif")["OUTPUT"]
     layer = QgsRasterLayer(path)
     layer.renderer().setLabel(1, "Mine")
-    layer.saveDefaultStyle()
+    layer.saveNamedStyle(str(tmp_path / "map.qml"))
     del layer
     style = (tmp_path / "map.qml").read_bytes()
     run("supervised", **trained, OUTPUT=path)
