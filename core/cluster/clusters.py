@@ -85,13 +85,16 @@ def cluster_colours(centres: np.ndarray) -> list[str]:
     natural = np.array([20, 45, 70]) + stretched**0.8 * [220, 175, 110]  # the darkest is deep blue, and none is white
     palette = np.stack(np.meshgrid(*[np.linspace(15, 235, 16)] * 3), axis=-1).reshape(-1, 3)
     seen = to_lab(palette)
-    gap = min(85 / len(centres) ** (1 / 3), 50)  # the colour difference to keep; about the most that there is room for
-    room = np.full(len(palette), np.inf)  # each palette colour's difference from those chosen
+    # The differences to keep between colours, in CIELAB and in RGB: about the most that there is room for.
+    gap = min(85 / len(centres) ** (1 / 3), 50)
+    rgb_gap = min(140 / len(centres) ** (1 / 3), 90)
+    room = np.full(len(palette), np.inf)  # each palette colour's difference from those chosen, in gaps
     colours = []
     for wanted in to_lab(natural):
-        free = np.flatnonzero(room >= min(gap, room.max()))
+        free = np.flatnonzero(room >= min(1, room.max()))
         chosen = free[np.linalg.norm(seen[free] - wanted, axis=1).argmin()]
-        room = np.minimum(room, np.linalg.norm(seen - seen[chosen], axis=1))
+        room = np.minimum(room, np.linalg.norm(seen - seen[chosen], axis=1) / gap)
+        room = np.minimum(room, np.linalg.norm(palette - palette[chosen], axis=1) / rgb_gap)
         colours.append(to_hex(palette[chosen]))
     return colours
 
