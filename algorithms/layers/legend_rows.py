@@ -21,12 +21,14 @@ _WATCHED = "covermap_hides_band_row"
 def watch_project() -> None:
     """Hide the row of each of Covermap's class maps that joins the project."""
     QgsProject.instance().layerTreeRoot().addedChildren.connect(_on_added)
+    QgsProject.instance().layersAdded.connect(_on_loaded)  # a saved project has its tree before its layers
 
 
 def stop_watching() -> None:
     """Undo `watch_project`."""
     with suppress(TypeError):  # as `qgis_process` exits, the project has already gone
         QgsProject.instance().layerTreeRoot().addedChildren.disconnect(_on_added)
+        QgsProject.instance().layersAdded.disconnect(_on_loaded)
 
 
 def hide_band_row(layer: QgsMapLayer) -> None:
@@ -36,6 +38,12 @@ def hide_band_row(layer: QgsMapLayer) -> None:
         layer.setProperty(_WATCHED, True)
         layer.rendererChanged.connect(lambda: _choose_rows(layer_id))
     _choose_rows(layer_id)
+
+
+def _on_loaded(layers: list[QgsMapLayer]) -> None:
+    for layer in layers:
+        if layer.customProperty(LEGEND_PROPERTY):
+            hide_band_row(layer)
 
 
 def _on_added(group: QgsLayerTreeGroup, first: int, last: int) -> None:

@@ -29,7 +29,7 @@ from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 from ...core.credentials import without_credentials
 from ...core.errors import CovermapError
 from ...core.monitor import Monitor
-from ...rasters.maps.style_files import read_field_legends
+from ...rasters.maps.style_files import FieldLegend, read_field_legends
 from ...rasters.vectors.feature_files import stored_legends
 from ...rasters.vectors.features import Feature, Features, Fields, Reprojection, require_few_enough
 from .styling import style_of
@@ -62,7 +62,9 @@ def features_of(
     table = table_of(layer) if layer is not None else ""
     legends = stored_legends(path, table) if table and Path(path).exists() else {}  # Processing loads no style
     if layer is not None:
-        legends |= read_field_legends(style_of(layer), layer.name())
+        for name, shown in read_field_legends(style_of(layer), layer.name()).items():
+            stored = legends.get(name, shown)
+            legends[name] = FieldLegend(stored.names | shown.names, stored.colours | shown.colours)
     return Features(
         without_credentials(source.sourceName()),
         {field.name(): known.get(field.type(), str) for field in source.fields()},

@@ -64,6 +64,8 @@ def old_classes(row: Row, legend: Legend) -> list[int]:
         return [legend.unclassified_index]
     if re.fullmatch(r"\d+,0+|\d{1,2},\d{3}", text):
         raise row.error(f"'{text}' may be one number or two. Write one without a comma, or two with a space after it.")
+    if re.fullmatch(r"\d{1,2}\s\d{3}", text) and int("".join(text.split())) in legend.codes:
+        raise row.error(f"'{text}' may be one number or two. Write one without a space, or two with a comma as well.")
     if not text:
         raise row.error("the old code is empty.")
     ranges = re.sub(r"\s*(?:-|\N{EN DASH}|\.\.|to|thru)\s*", "-", text.casefold())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...core import limits
 from ...core.colours import parse_colour
-from ...core.errors import CovermapError
+from ...core.errors import Cancelled, CovermapError
 from ...core.legend import Legend
 from ...core.monitor import Monitor
 from ...core.refine.table_layout import lines_of_text, recoding_rows
@@ -23,12 +23,22 @@ def read_table(job: Job, legend: Legend) -> list[Row]:
     typed = job.table("TABLE")
     if typed and job.has("TABLE_LAYER"):
         raise CovermapError(f"Fill in {job.label('TABLE')} or choose a table layer (TABLE_LAYER), and not both.")
-    rows = (
-        recoding_rows(table_lines(job.features("TABLE_LAYER"), job.monitor), legend)
-        if job.has("TABLE_LAYER")
-        else [Row.from_cells(row.number, row.cells, 4) for row in typed]
-    )
+    if job.has("TABLE_LAYER"):
+        rows = _layer_rows(job.features("TABLE_LAYER"), legend, job.monitor)
+    else:
+        rows = [Row.from_cells(row.number, row.cells, 4) for row in typed]
     return [_with_colour(row) for row in rows if any(row.cells)]
+
+
+def _layer_rows(table: Features, legend: Legend, monitor: Monitor) -> list[Row]:
+    try:
+        return recoding_rows(table_lines(table, monitor), legend)
+    except CovermapError as error:
+        if Path(table.path).suffix.lower() not in (".xlsx", ".xls", ".ods") or isinstance(error, Cancelled):
+            raise
+        raise CovermapError(
+            f"{error} That is the sheet '{table.table}'. If the table is on another, load that sheet and choose it."
+        ) from error
 
 
 def table_lines(table: Features, monitor: Monitor) -> list[Row]:
@@ -53,6 +63,7 @@ def table_lines(table: Features, monitor: Monitor) -> list[Row]:
 def _with_colour(row: Row) -> Row:
     """The colour as #rrggbb if it can be read. It may also follow the name, since the dialog has no column for it."""
     old, new, name, colour = row.cells[:4]
+    name = re.sub(r"[\x00-\x20]+", " ", name).strip()  # as from a cell with a line break
     if not colour and (both := re.fullmatch(r"(.*?) ?(#[0-9a-fA-F]{6})", name)):
         name = both[1].strip()
         colour = both[2]

@@ -109,6 +109,13 @@ def test_a_legend_has_no_row_for_the_band(image, tmp_path):
     assert len(panel.layerLegendNodes(panel.rootGroup().findLayer(reopened.id()))) == 3
     reopened.setRenderer(layer.renderer().clone())
     assert rows_in_a_layout(reopened) == ["a", "b"]
+    project = QgsProject.instance()
+    project.write(str(tmp_path / "work.qgs"))
+    project.read(str(tmp_path / "work.qgs"))
+    (saved,) = project.mapLayersByName("m")
+    style_raster(saved)
+    assert rows_in_a_layout(saved) == ["x", "y", "z"]
+    project.clear()
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from osgeo import gdal
 
 from covermap.core.refine.anderson import anderson_classes
 from covermap.rasters.maps.legend_files import read_legend
+from covermap.rasters.vectors.feature_files import write_features
 from qgis_support import TEMPORARY, Log, memory_layer, records, refusal, run
 from support import box, legend_of, read, write_map, write_raster
 
@@ -184,3 +185,11 @@ def test_anderson_by_default_follows_names_where_the_codes_are_not_its_own(tmp_p
     assert recoded("anderson", INPUT=path)[0] == [5, 2, 4, 1]
     partly_named = write_map(tmp_path / "n.tif", [[1, 2]], {1: "1", 2: "Water"})
     assert "Cannot place class 1" in refusal("anderson", INPUT=partly_named)
+
+
+def test_tables_as_spreadsheets_save_them(tmp_path):
+    path = write_raster(tmp_path / "m.tif", np.array([[1, 1200]], np.uint16))
+    assert "one number or two" in refusal("recode", INPUT=path, TABLE=["1 200", 5, "Town"])
+    assert legend_of(run("recode", INPUT=path, TABLE=["1, 1200", 5, "Open\nwater"])["OUTPUT"]) == {5: "Open water"}
+    write_features(tmp_path / "Read me.xlsx", {"About": str}, [(b"", ["Exported today"])])
+    assert "the sheet 'Read me'" in refusal("recode", INPUT=path, TABLE_LAYER=tmp_path / "Read me.xlsx")
