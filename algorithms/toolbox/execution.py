@@ -117,7 +117,7 @@ class Execution:
         for layer, style in self._styles.items():
             style_on_loading(context, layer, style)
         for parameter in self._algorithm.definition.parameters:
-            destination = self._results.get(parameter.name) if parameter.is_output else None
+            destination = self._results.get(parameter.name, "") if parameter.is_output else ""
             if destination and context.willLoadLayerOnCompletion(destination):
                 details = context.layerToLoadOnCompletionDetails(destination)
                 if details.name in ("", parameter.label):  # a name from the user or a model stays

@@ -92,7 +92,7 @@ class Staging:
         for final, staged in written.items():
             _finish(staged.parent, final)
         self._monitor.check()  # the last moment to cancel
-        kept = []
+        kept: list[tuple[Path, Path]] = []
         with ExitStack() as undo:
             for final, staged in written.items():
                 plan = plan_replacement(staged, final)

@@ -54,7 +54,7 @@ def read_features(source: str, monitor: Monitor) -> Features:
         raise CovermapError(f"Cannot follow '{listed(unknown)}' in the source of {path}. Save that part as a layer.")
     with checked(f"Cannot read the features of {path}."):
         dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR, open_options=list(uri.open_options))
-        if not layer_name and uri.settings.get("layerid") in map(str, range(dataset.GetLayerCount())):
+        if not layer_name and uri.settings.get("layerid", "") in map(str, range(dataset.GetLayerCount())):
             layer_name = dataset.GetLayer(int(uri.settings["layerid"])).GetName()
         names = [dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount())]
         names = [name for name in names if name != STYLES_TABLE]
