@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..core.classify.automatic.tuning import DEFAULT_CONTEXT
-from ..core.classify.automatic.validation import FOLDS, AutomaticFit, HeldOut, SuspectArea, Validation
+from ..core.classify.automatic.validation import AutomaticFit, HeldOut, SuspectArea, Validation
 from ..core.errors import listed
 from ..core.legend import CoverClass
-from .learning import _importance_blocks as importance_blocks
+from .learning import importance_blocks
 from .matrix import matrix_table
 from .page import Block, Cell, Heading, Headline, Page, Paragraph, Table, percent, render
 
@@ -21,12 +21,14 @@ _Row = list["str | Cell | CoverClass"]
 _MAX_SUSPECTS = 25  # in the page; the JSON figures have all
 _FEW_AREAS = 3
 _UNTESTED = (
-    "No class has two training areas, so none could be held out. The blend and the context are the defaults, the "
-    "memberships are not calibrated, and the accuracy is unknown. Draw at least three separate areas for each class."
+    "No training area could be held out, as each class has only one of any size. The blend and the context are the "
+    "defaults, the memberships are not calibrated, and the accuracy is unknown. "
+    "Draw at least three separate areas for each class."
 )
 _NOT_THE_MAP = (
-    "This is not the map's accuracy. Training areas are usually purer than the rest of the image, those that lie close "
-    "together are alike, and these same areas tuned the blend. To publish a figure, assess an independent sample."
+    "This is not the map's accuracy. It may be too high, as training areas are purer than the rest of the image, and "
+    "these same ones tuned the blend. With few areas a class it may be too low, as each one that is held out is "
+    "missed. To publish a figure, assess an independent sample."
 )
 
 
@@ -153,8 +155,8 @@ def _blocks(fit: AutomaticFit) -> Iterator[Block]:
             ]
         )
         yield Paragraph(
-            f"The training areas were dealt into {FOLDS} groups, and each group was mapped by a classifier that had "
-            "learned only from the others. The map itself comes from a classifier that learned from all of them."
+            f"The training areas were dealt into {validation.folds} groups, and each group was mapped by a "
+            "classifier that had learned only from the others. The final classifier learned from all of them."
         )
         yield Paragraph(_NOT_THE_MAP, "warning")
     yield from _choice_blocks(fit)
@@ -210,7 +212,7 @@ def _class_blocks(fit: AutomaticFit) -> Iterator[Block]:
     yield Table(
         ["Class", "Areas", "Pixels", "Producer's accuracy", "User's accuracy", "F1"],
         rows,
-        "On held-out areas. A class with a single area cannot be held out, and has no figures.",
+        "On held-out areas. An area that is all or nearly all of its class cannot be held out.",
     )
     if fit.validation is None:
         return
@@ -260,7 +262,7 @@ def _confidence_blocks(validation: Validation) -> Iterator[Block]:
         for band in validation.final.reliability()
     ]
     caption = (
-        "Memberships were calibrated on the held-out areas, so the last two columns should be close. They hold for "
-        "ground like the training areas: a cover that has no class can still get a high confidence."
+        "Memberships were calibrated on the held-out areas. With many areas, the last two columns should be close. "
+        "They hold for ground like the training areas: a cover that has no class can still get a high confidence."
     )
     yield Table(["Confidence", "Share of held-out pixels", "Mean confidence", "Accuracy"], rows, caption)

@@ -47,6 +47,15 @@ class Contrast:
         across[columns - 1 :: columns] = np.inf  # the end of one row does not touch the start of the next
         return cls(down, across, columns)
 
+    def exceeds(self, threshold: float) -> np.ndarray:
+        """Whether each pixel, (rows * columns,), differs by more than this from any of its four active neighbours."""
+        found = np.zeros(len(self.across) + 1, bool)
+        for stride, differences in ((self.columns, self.down), (1, self.across)):
+            is_edge = (differences > threshold) & np.isfinite(differences)
+            found[stride:] |= is_edge
+            found[:-stride] |= is_edge
+        return found
+
 
 class Diffusion:
     """Replaces planes by their local means. In a block without edges, these are plain 3 x 3 and 9 x 9 means."""

@@ -9,11 +9,11 @@ import numpy as np
 
 from ...core import limits
 from ...core.classify.automatic.classifier import AutomaticClassifier, Evidence
-from ...core.classify.automatic.members import FOLD_TREES, TREES, Blend, Learner, Member, fit_member
+from ...core.classify.automatic.members import FOLD_TREES, TREES, Blend, Learner, Member, fit_member, from_pixel_alone
 from ...core.classify.automatic.neighbourhood import Neighbourhood, principal_axes
 from ...core.classify.automatic.sampling import AreaSample, sample_areas
 from ...core.classify.automatic.scaling import BandScaling
-from ...core.classify.automatic.tuning import blend_weights, calibrate, default_calibration
+from ...core.classify.automatic.tuning import blend_weights, calibrate, default_calibration, distinct_classes
 from ...core.classify.automatic.validation import NEVER, AutomaticFit, HeldOut, Validation, assign_folds
 from ...core.classify.classifier import memberships
 from ...core.legend import Legend
@@ -51,20 +51,27 @@ def train_automatic(image: Image, training: Training, engine: Engine, seed: int 
     members, held_out_shares = examples.fit(engine.part(0.2, 0.8))
     tested = folds != NEVER
     weights = blend_weights(held_out_shares, sample[tested])
+    forest = next(member.fitted for member in members[None] if member.fitted)
+    trials = [(sample.classes[tested], from_pixel_alone(held_out_shares).argmax(axis=0))]
+    if forest.out_of_bag is not None:  # this covers the areas that cannot be held out
+        trials.append((sample.classes, forest.out_of_bag.argmax(axis=0)))
+    distinct = distinct_classes(trials, len(legend))
     calibration = default_calibration(sample)
     validation = None
     if tested.any():
-        blends = {fold: Blend(own, weights) for fold, own in members.items() if fold is not None}
+        blends = {fold: Blend(own, weights, distinct) for fold, own in members.items() if fold is not None}
         mapped, evidence = _map_held_out(image, neighbourhood, blends, sample, folds, seed, engine.part(0.8, 1))
         calibration = calibrate(calibration, evidence, mapped)
         validation = Validation(
+            folds=len(blends),
             members=[HeldOut(sample[tested], shares) for shares in held_out_shares],
             blend=HeldOut(sample[tested], np.einsum("m,mkn->kn", weights, held_out_shares)),
             final=HeldOut(mapped, memberships(calibration.scores(evidence))),
         )
     return AutomaticFit(
-        AutomaticClassifier(legend, neighbourhood, Blend(members[None], weights), calibration),
+        AutomaticClassifier(legend, neighbourhood, Blend(members[None], weights, distinct), calibration),
         Signatures.from_pixels(legend, image.bands, pixels, sample.classes),
+        forest,
         areas,
         tuple(feature.id for feature in training.features),
         validation,

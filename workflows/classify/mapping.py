@@ -25,7 +25,7 @@ from ..running.job import Job
 from .novelty import NoveltyOutput
 
 _CONTEXT_SCORES = 1 << 21  # about how many scores the context holds at once
-_SPATIAL_VALUES = 1 << 22  # about how many features and scores a spatial classifier holds at once
+_SPATIAL_VALUES = 1 << 23  # about how many features and scores a spatial classifier holds at once
 _OTHER_PLANES = 32  # of those, how many for each pixel are neither bands nor scores
 
 
@@ -106,8 +106,8 @@ def classify_image(
         return [block.spread(results[kind], target.nodata or 0) for kind, target in targets.items()]
 
     if isinstance(classifier, SpatialClassifier):
-        planes = len(image.used) + 2 * len(legend) + _OTHER_PLANES
-        side = int(np.clip(1 << math.isqrt(2 * _SPATIAL_VALUES // planes).bit_length() - 1, 64, TILE))
+        planes = len(image.used) + 6 * len(legend) + _OTHER_PLANES
+        side = next((side for side in (TILE, TILE // 2) if side * side * planes <= _SPATIAL_VALUES), TILE // 4)
         reach = classifier.reach
         engine.transform(image, piecewise(classify, reach, side), list(targets.values()), reach)
     elif field:

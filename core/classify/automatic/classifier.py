@@ -11,12 +11,16 @@ import numpy as np
 from ... import documents
 from ...legend import Legend
 from ...numeric import diffusion
+from ...numeric.arrays import argmax
 from ..classifier import SpatialClassifier
 from .members import Blend, Learner, Member
 from .neighbourhood import Neighbourhood
 
 _SMOOTHINGS = 3  # 9 x 9 means in a row, which come close to a Gaussian with a standard deviation of 4.5 pixels
 _FLOOR = 1e-3  # added to a membership before its logarithm is taken: no class is ever impossible
+# Contrasts of 4 and 6 did alike on the design sets (docs/automatic.md). A membership of 0.7 lost 3 % of thin rivers.
+_DETAIL_CONTRAST = 4.0  # twice the usual difference between neighbours, squared
+_DETAIL_MEMBERSHIP = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,17 +35,31 @@ class Evidence:
         """The evidence at all the rows * columns pixels of `values` (bands, rows, columns)."""
         features, contrast = neighbourhood.features(values, valid)
         if valid.all():
-            own = blend.shares(features)
+            own, alone = blend.shares(features)
         else:
-            shares = blend.shares(features.compress(valid.ravel(), axis=1))
-            own = np.zeros((len(shares), valid.size), np.float32)
-            own[:, valid.ravel()] = shares
+            own, alone = np.zeros((2, len(blend.distinct), valid.size), np.float32)
+            own[:, valid.ravel()], alone[:, valid.ravel()] = blend.shares(features.compress(valid.ravel(), axis=1))
         own += np.float32(_FLOOR)
         around = own.copy()
         within_edges = diffusion.Diffusion(contrast)
         for plane in around:
             within_edges.smooth(plane, diffusion.STEPS * _SMOOTHINGS)
-        return cls(np.log(own, out=own), np.log(around, out=around))
+        evidence = cls(np.log(own, out=own), np.log(around, out=around))
+        evidence._keep_detail(alone, contrast.exceeds(_DETAIL_CONTRAST), blend.distinct)
+        return evidence
+
+    def _keep_detail(self, alone: np.ndarray, on_edge: np.ndarray, distinct: np.ndarray) -> None:
+        """Keep narrow features, such as rivers and roads, from being outvoted by their banks.
+
+        Take a pixel on an edge whose own bands, by the memberships `alone` (classes, n), say class A. If pixels of B
+        are never taken for A, it is no noisy pixel of B. So its surroundings may not raise B's odds against A.
+        """
+        places = np.flatnonzero(on_edge & (alone.max(axis=0) > _DETAIL_MEMBERSHIP))
+        alone = np.log(alone.take(places, axis=1) + np.float32(_FLOOR))
+        winners = argmax(alone)
+        max_log_odds = np.where(distinct.take(winners, axis=1), alone - alone.max(axis=0), np.float32(np.inf))
+        for planes in (self.own, self.around):
+            planes[:, places] = np.minimum(planes.take(places, axis=1), planes[winners, places] + max_log_odds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +101,7 @@ class AutomaticClassifier(SpatialClassifier):
     def decision_function(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """The scores, (classes, n), of pixels whose neighbours are unknown. Only two members have a say in them."""
         scaled = self.neighbourhood.scaling.transform(pixels, np.empty(pixels.shape, np.float32))
-        own = np.log(self.blend.without_neighbours().shares(scaled) + np.float32(_FLOOR))
+        own = np.log(self.blend.pixel_shares(scaled) + np.float32(_FLOOR))
         return self.calibration.scores(Evidence(own, own)).astype(dtype, copy=False)
 
     def to_json(self) -> dict[str, Any]:
@@ -92,6 +110,7 @@ class AutomaticClassifier(SpatialClassifier):
             "features": self.neighbourhood.to_json(),
             "members": [member.to_json() for member in self.blend.members],
             "weights": self.blend.weights,
+            "distinct": self.blend.distinct.astype(int),
             "context": self.calibration.context,
             "sharpness": self.calibration.sharpness,
             "offsets": self.calibration.offsets,
@@ -111,4 +130,5 @@ class AutomaticClassifier(SpatialClassifier):
         if not (0 <= context <= 1 and 0 < sharpness <= 100):
             raise ValueError("'context' should be from 0 to 1, and 'sharpness' above 0 and at most 100")
         calibration = Calibration(context, sharpness, documents.numbers(stored, "offsets", len(legend)))
-        return cls(legend, neighbourhood, Blend(members, weights), calibration)
+        distinct = documents.numbers(stored, "distinct", len(legend), len(legend)) != 0
+        return cls(legend, neighbourhood, Blend(members, weights, distinct), calibration)

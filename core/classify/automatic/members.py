@@ -24,7 +24,7 @@ from ..classifier import Classifier, memberships
 from ..models.kinds import classifier_from_json, classifier_to_json
 from ..network_training import train_network
 from ..options import NetworkOptions
-from ..trees.forest import Forest, ForestOptions, fit_forest
+from ..trees.forest import FittedForest, Forest, ForestOptions, fit_forest
 from .neighbourhood import principal_axes
 
 # These trade accuracy on the design sets (docs/automatic.md) against the time to fit and apply.
@@ -80,7 +80,7 @@ class Member:
     learner: Learner
     inputs: Inputs
     classifier: Classifier
-    importance: np.ndarray | None = None  # of each input to a forest that has just been fitted
+    fitted: FittedForest | None = None  # what the fitting of a forest showed; it is not saved
 
     def shares(self, features: np.ndarray) -> np.ndarray:
         """Each class's membership, (classes, n) of float32. A forest stops counting votes where the winner is clear."""
@@ -120,20 +120,25 @@ class Blend:
 
     members: Sequence[Member]
     weights: np.ndarray  # (members,), summing to 1
+    distinct: np.ndarray  # (classes, classes): whether the row's class is all but never taken for the column's
 
-    def shares(self, features: np.ndarray) -> np.ndarray:
-        """Each class's membership, (classes, n) of float32, from (features, n)."""
-        total = np.zeros((len(self.members[0].classifier.legend), features.shape[1]), np.float32)
-        for member, weight in zip(self.members, self.weights):
-            shares = member.shares(features)
-            shares *= np.float32(weight)
-            total += shares
-        return total
+    def shares(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The blend's memberships from (features, n), and those of `pixel_shares`. Both are (classes, n) of float32."""
+        each = [member.shares(features) for member in self.members]
+        total = np.zeros_like(each[0])
+        for shares, weight in zip(each, self.weights):
+            total += shares * np.float32(weight)
+        return total, from_pixel_alone(each)
 
-    def without_neighbours(self) -> Blend:
-        """The blend of the members that need only the bands."""
-        kept = [index for index, member in enumerate(self.members) if not member.learner.sees_neighbours]
-        return Blend([self.members[index] for index in kept], self.weights[kept] / self.weights[kept].sum())
+    def pixel_shares(self, bands: np.ndarray) -> np.ndarray:
+        """The mean memberships, (classes, n), of the members that need only the scaled bands, (bands, n)."""
+        return from_pixel_alone([m.shares(bands) for m in self.members if not m.learner.sees_neighbours])
+
+
+def from_pixel_alone(shares: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    """From the members' memberships in the order of `Learner`, the mean of the two that see only the pixel."""
+    forest, network, *_ = shares
+    return (forest + network) / 2
 
 
 def fit_member(
@@ -151,7 +156,7 @@ def fit_member(
         inputs = Inputs(len(features), math.ceil(len(features) / _MAX_TREE_FEATURES), _oblique_axes(features, classes))
     options = ForestOptions(trees, extra=is_extra, min_split=_MIN_SPLIT if is_extra else 2, seed=seed)
     fitted = fit_forest(inputs.select(features), classes, legend, options)
-    return Member(learner, inputs, fitted.forest, fitted.importance)
+    return Member(learner, inputs, fitted.forest, fitted)
 
 
 def _oblique_axes(features: np.ndarray, classes: np.ndarray) -> np.ndarray:

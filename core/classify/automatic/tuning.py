@@ -6,6 +6,7 @@ the pixels of one area mostly stand or fall together.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -19,9 +20,12 @@ _PULL_TO_EQUAL = 1.0  # the weight, in areas, of the penalty on unequal members
 _PRIOR_POWER = 0.8  # 1 trusts the classes' shares of the training pixels, and 0 makes all classes equally likely
 DEFAULT_CONTEXT = 0.75
 _CONTEXTS = (0.0, 0.25, 0.5, DEFAULT_CONTEXT, 0.9)
+_CONTEXT_COST = 0.012  # the fall in the Brier score that pays for moving the context's weight by 1
+_DEFAULT_SHARPNESS = 1.3  # a mean of several members is less sure than it should be
+_MAX_CONFUSION = 0.01  # between classes that count as distinct
+_PULL_TO_DEFAULT = 20  # the weight, in areas, of the default sharpness
 
 _MAX_CLASS_SIZE = 5000  # for the priors, as in the plain forest: a huge polygon is easy to draw, and says little
-_STANDARD_ERRORS = 2  # by which another context must beat the default
 _AREA_POWER = 0.5  # an area weighs as the square root of its size
 _MIN_WEIGHT = 0.05  # of a member: areas show no boundaries, so they cannot prove a member useless
 _SHARPNESSES = np.geomspace(0.25, 4, 33)
@@ -48,6 +52,18 @@ def blend_weights(shares: np.ndarray, sample: AreaSample) -> np.ndarray:
     return _MIN_WEIGHT + (1 - len(weights) * _MIN_WEIGHT) * weights
 
 
+def distinct_classes(trials: Iterable[tuple[np.ndarray, np.ndarray]], count: int) -> np.ndarray:
+    """(classes, classes): true where pixels of the row's class are all but never taken for the column's.
+
+    Each trial is some pixels' true classes, (n,), and those predicted from their own bands, (n,).
+    """
+    distinct = ~np.eye(count, dtype=bool)
+    for truth, predicted in trials:
+        matrix = np.bincount(truth * count + predicted, minlength=count * count).reshape(count, count)
+        distinct &= matrix <= _MAX_CONFUSION * matrix.sum(axis=1, keepdims=True)
+    return distinct
+
+
 def default_calibration(sample: AreaSample) -> Calibration:
     """The calibration without held-out areas, for members that learned from this sample.
 
@@ -56,30 +72,26 @@ def default_calibration(sample: AreaSample) -> Calibration:
     """
     class_sizes = np.minimum(np.bincount(sample.area_classes, sample.area_sizes), _MAX_CLASS_SIZE)
     offsets = _PRIOR_POWER * np.log(class_sizes) - np.log(np.bincount(sample.classes))
-    return Calibration(DEFAULT_CONTEXT, 1.0, offsets - offsets.mean())
+    return Calibration(DEFAULT_CONTEXT, _DEFAULT_SHARPNESS, offsets - offsets.mean())
 
 
 def calibrate(default: Calibration, evidence: Evidence, sample: AreaSample) -> Calibration:
     """The weight of the context and the sharpness that suit the held-out `evidence` at the pixels of `sample`.
 
-    The context keeps its default unless another lowers the Brier score by more than two standard errors.
+    The context leaves its default only for a real gain, since areas show little of boundaries.
+    With few areas, a classifier that lacks some is much worse than the final one, so the sharpness moves less.
     """
     weights = sample.weights(_AREA_POWER)
-    candidates = {
-        context: _with_best_sharpness(replace(default, context=context), evidence, sample) for context in _CONTEXTS
-    }
-    losses = {
-        context: np.square(membership_errors(memberships(candidate.scores(evidence)), sample.classes)).sum(axis=0)
-        for context, candidate in candidates.items()
-    }
 
-    def assured_gain(context: float) -> float:
-        gains = losses[default.context] - losses[context]
-        mean = float(gains @ weights)
-        return mean - _STANDARD_ERRORS * float(np.linalg.norm(np.bincount(sample.areas, (gains - mean) * weights)))
+    def cost(candidate: Calibration) -> float:
+        errors = membership_errors(memberships(candidate.scores(evidence)), sample.classes)
+        brier = float(np.square(errors).sum(axis=0) @ weights)
+        return brier + _CONTEXT_COST * abs(candidate.context - default.context)
 
-    best = max(_CONTEXTS, key=assured_gain)
-    return candidates[best if assured_gain(best) > 0 else default.context]
+    candidates = (_with_best_sharpness(replace(default, context=context), evidence, sample) for context in _CONTEXTS)
+    best = min(candidates, key=cost)
+    trust = 1 / (1 + _PULL_TO_DEFAULT / _effective_areas(sample))
+    return replace(best, sharpness=best.sharpness**trust * default.sharpness ** (1 - trust))
 
 
 def _with_best_sharpness(calibration: Calibration, evidence: Evidence, sample: AreaSample) -> Calibration:

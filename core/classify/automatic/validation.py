@@ -8,12 +8,14 @@ import numpy as np
 
 from ...signatures import Signatures
 from ...training.survey import TrainingAreas, group_folds
+from ..trees.forest import FittedForest
 from .classifier import AutomaticClassifier
-from .members import Learner
 from .sampling import AreaSample
 from .tuning import membership_errors
 
-FOLDS = 3  # each fits all the members again, which is most of the time on a small image
+_FOLDS = 5
+_FOLDS_IF_LARGE = 3  # each fold fits all the members again
+_LARGE = 3000  # pixels
 NEVER = -1  # the fold of an area that is never held out
 _MAX_SHARE = 0.9  # of its class's pixels, for an area to be held out
 _RELIABILITY_EDGES = np.array([0.5, 0.7, 0.8, 0.9, 0.97])
@@ -30,7 +32,7 @@ def assign_folds(sample: AreaSample, seed: int) -> np.ndarray:
     sizes = sample.area_sizes[areas]
     testable = sizes <= _MAX_SHARE * np.bincount(classes, sizes)[classes]
     folds = np.full(len(areas), NEVER)
-    folds[testable] = group_folds(classes[testable], FOLDS, seed)
+    folds[testable] = group_folds(classes[testable], _FOLDS_IF_LARGE if len(sample) > _LARGE else _FOLDS, seed)
     return folds[places]
 
 
@@ -141,6 +143,7 @@ class HeldOut:
 class Validation:
     """What each step of the automatic classifier makes of the held-out areas."""
 
+    folds: int
     members: list[HeldOut]
     blend: HeldOut
     final: HeldOut  # with context and calibration; of some of the pixels, where they are many and scattered
@@ -152,6 +155,7 @@ class AutomaticFit:
 
     classifier: AutomaticClassifier
     training: Signatures  # of the pixels that it learned from
+    forest: FittedForest  # the member that sees only the bands
     areas: TrainingAreas
     feature_ids: tuple[int, ...]  # of the training layer; none for a training raster
     validation: Validation | None  # None if no class has two areas
@@ -159,8 +163,7 @@ class AutomaticFit:
     @property
     def band_importance(self) -> np.ndarray:
         """Each band's share of the decrease in impurity in the forest that sees only the bands, (bands,)."""
-        forest = next(member for member in self.classifier.blend.members if member.learner is Learner.PIXEL_FOREST)
-        return np.asarray(forest.importance)
+        return self.forest.importance
 
     def feature_id(self, area: int) -> int | None:
         """The id of the feature that a training area belongs to; None for a patch of a training raster."""
