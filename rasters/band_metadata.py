@@ -68,12 +68,14 @@ def describe_bands(dataset: gdal.Dataset, path: str, nodata: Mapping[int, Ranges
 def _band_files(dataset: gdal.Dataset, path: str) -> list[str]:
     """For each band, the file that holds it alone and unchanged; '' if there is none."""
     files = [""] * dataset.RasterCount
-    for index in range(dataset.RasterCount) if dataset.GetDriver().ShortName == "VRT" else ():
-        source = decoded((dataset.GetRasterBand(index + 1).GetMetadata("vrt_sources") or {}).get("source_0", ""))
-        found = re.search(r'<SourceFilename relativeToVRT="(\d)"[^>]*>(?!&lt;)([^<]*)<', source)
-        if found and "<ScaleRatio>" not in source:
+    is_virtual = dataset.GetDriver().ShortName == "VRT"
+    sections = decoded(dataset.GetMetadata("xml:VRT")[0]).split("<VRTRasterBand")[1:] if is_virtual else []
+    for section in sections:
+        number = re.match(r'[^>]* band="(\d+)"', section)
+        found = re.search(r'<SourceFilename relativeToVRT="(\d)"[^>]*>(?!&lt;)([^<]*)<', section)
+        if number and found and "<ScaleRatio>" not in section:
             folder = os.path.dirname(path) if found[1] == "1" else ""
-            files[index] = without_credentials(os.path.join(folder, html.unescape(found[2])))
+            files[int(number[1]) - 1] = without_credentials(os.path.join(folder, html.unescape(found[2])))
     if dataset.RasterCount == 1:
         return [files[0] or path]
     counts = Counter(files)

@@ -47,7 +47,8 @@ def test_bytes_do_not_wrap_and_nodata_is_kept(tmp_path):
     output = run("indices", INPUT=write_raster(tmp_path / "a.tif", values, nodata=255), RED=1, NIR=2)["OUTPUT"]
     expected = [[200, 100, np.nan, 0], [100, 200, np.nan, 0], [-1 / 3, 1 / 3, np.nan, np.nan]]
     np.testing.assert_allclose(read(output)[:, 0], expected, rtol=1e-6)
-    assert np.isnan(gdal.Open(output).GetRasterBand(3).GetNoDataValue())
+    dataset = gdal.Open(output)  # a band must not outlive its dataset
+    assert np.isnan(dataset.GetRasterBand(3).GetNoDataValue())
 
 
 def test_wide_values_are_copied_exactly(tmp_path):
