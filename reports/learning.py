@@ -180,6 +180,3 @@ def importance_blocks(bands: Bands, importance: np.ndarray) -> list[Block]:
     )
     rows = [[bands.describe(index), percent(importance[index])] for index in order]
     return [Figures([chart], caption), Table(["Band", "Importance"], rows)]
-
-
-_importance_blocks = importance_blocks

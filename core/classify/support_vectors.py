@@ -90,7 +90,7 @@ class SupportVectors(Classifier):
         """(classes, classes, n): above 0 where the first class beats the second, and infinite against itself."""
         z = np.clip((pixels - self._centre) * self._factor, -_FAR, _FAR)
         terms = np.vstack([z, np.ones(z.shape[1]), np.einsum("bn,bn->n", z, z)]).astype(self._dtype)
-        support = np.zeros((len(self.legend), len(self.legend), z.shape[1]), self._dtype)
+        support: np.ndarray = np.zeros((len(self.legend), len(self.legend), z.shape[1]), self._dtype)
         buffer = np.empty((_VECTORS, z.shape[1]), self._dtype)
         floor = np.full(z.shape[1], _MIN_EXPONENT, self._dtype)
         for index, exponents, weights in self._pieces:

@@ -11,10 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...cancellation import checkpoint
 from .tree import LEAF, MAX_DEPTH, Tree
 
 _MIN_INTERVALS = 4
 _MAX_INTERVALS = 16
+_TINY = np.float32(1e-20)  # keeps an empty side from dividing 0 by 0, and is lost in any other weight
 _SHUFFLES = 16  # orders of the bands at each level; a node takes its bands from a random place in one of them
 
 
@@ -51,6 +53,7 @@ def grow_trees(
     levels = []
     end = 0
     for depth in range(growth.max_depth + 1):
+        checkpoint()
         count = len(trees)
         end += count
         band, left, right = np.full((3, count), LEAF, np.int32)
@@ -221,9 +224,9 @@ def _best_cuts(nodes: _Nodes, intervals: np.ndarray, count: int) -> tuple[np.nda
     right = whole - left
     left_weight = by_node(left)
     right_weight = by_node(whole) - left_weight
-    with np.errstate(invalid="ignore"):  # an empty side gives NaN, which `fmax` passes over
-        purity = by_node(left * left) / left_weight + by_node(right * right) / right_weight
-    purity = np.fmax(purity, np.float32(0)).reshape(-1, len(order))
+    purity = by_node(left * left) / (left_weight + _TINY) + by_node(right * right) / (right_weight + _TINY)
+    purity *= np.minimum(left_weight, right_weight) > 0
+    purity = purity.reshape(-1, len(order))
     # The bands were drawn in random order, so the first of equal cuts favours none.
     best = purity.argmax(axis=0)
     best_purity = purity[best, np.arange(len(order))]
