@@ -2,7 +2,7 @@
 RUN := scripts/with-qgis
 IN_QGIS := $(wildcard tests/algorithms tests/gui)
 
-.PHONY: demo test lint package docs tour benchmark
+.PHONY: demo test lint package docs tour pictures benchmark
 
 demo:
 	@$(RUN) python scripts/demo.py $(if $(IMAGE),--image "$(IMAGE)") $(if $(TRAINING),--training "$(TRAINING)") \
@@ -25,12 +25,15 @@ package:
 docs:
 	$(RUN) python scripts/reference.py
 
-# Needs xvfb-run. The screenshots go to demo/tour.
+# The screenshots go to demo/tour.
 tour: demo package
 	rm -rf demo/tour && mkdir -p demo/tour
-	COVERMAP_ROOT="$(CURDIR)" QT_QPA_PLATFORM=xcb $(RUN) xvfb-run -a -s "-screen 0 1600x1000x24" \
-		qgis --nologo --noversioncheck --profiles-path demo/tour/profile --code scripts/desktop_tour.py
+	DESKTOP=1 WITHOUT_COVERMAP=1 $(RUN) python scripts/desktop.py scripts/desktop_tour.py
+
+# The pictures of the panel in docs/images. It needs ../shared/data.
+pictures:
+	DESKTOP=1 $(RUN) python scripts/desktop.py scripts/panel_pictures.py
 
 benchmark:
 	$(RUN) benchmarks/install-peers
-	$(RUN) python benchmarks/run.py $(ARGS)
+	DESKTOP=1 $(RUN) python benchmarks/run.py $(ARGS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from qgis.core import QgsApplication
@@ -43,3 +44,14 @@ class Plugin:
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider("covermap")
         self._provider = self._action = None
+        if self._iface is not None:
+            _forget_modules()
+
+
+def _forget_modules() -> None:
+    """QGIS forgets only the modules that an import statement loaded.
+
+    The definitions and workflows, which are loaded by name, would survive an upgrade and mix with the new code.
+    """
+    for name in [name for name in sys.modules if name.startswith(f"{__package__}.")]:
+        del sys.modules[name]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from qgis.gui import QgisInterface, QgsDockWidget
-from qgis.PyQt.QtWidgets import QFrame, QScrollArea, QTabWidget
+from qgis.PyQt.QtWidgets import QFrame, QScrollArea, QStyle, QTabWidget
 
 from .label.label_page import LabelPage
 from .train.correct_page import CorrectPage
@@ -28,7 +28,8 @@ class Dock(QgsDockWidget):
             scroller.setWidget(page)
             self.tabs.addTab(scroller, title)
         self.setWidget(self.tabs)
-        self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 52)
+        widest = max(widget.minimumSizeHint().width() for widget in (*self.pages, self.label.answers))
+        self.tabs.setMinimumWidth(widest + 2 * self.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent))
 
         self.train.map_made.connect(self.correct.map_box.choose)
         self.train.map_made.connect(self.label.map_box.choose)

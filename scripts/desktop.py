@@ -3,6 +3,7 @@
     python scripts/desktop.py SCRIPT [ARGUMENT...]
 
 runs SCRIPT inside QGIS, on a new profile that has this checkout enabled, and ends with the script's exit status.
+With WITHOUT_COVERMAP=1 the profile has no Covermap.
 `desktop_user` gives such a script a mouse and a keyboard. It needs xvfb-run and xdotool.
 """
 
@@ -41,6 +42,8 @@ downloadMissingFonts=false
 plugin_installer\\checkOnStart=false
 [plugin-manager]
 automatically-check-for-updates=false
+[projections]
+promptWhenMultipleTransformsExist=false
 [qgis]
 checkVersion=false
 """

@@ -1,28 +1,25 @@
 """A newcomer's first hour in the QGIS desktop, with a screenshot at each step. `make tour` runs it inside QGIS.
 
 It installs the zip, follows the tutorial on the demo's scene, opens every dialog, cancels a long run, edits a model,
-reopens the project, and disables and enables the plugin.
+reopens the project, and disables and enables the plugin. `panel_pictures` does the same for the panel.
 """
 
 from __future__ import annotations
 
-import os
-import sys
 import time
-import traceback
 from pathlib import Path
 from typing import Any, Callable
 
+import demo
 import numpy as np
 import processing
 import qgis.utils
 from osgeo import gdal
 from qgis.core import QgsApplication, QgsProject, QgsRasterLayer
 from qgis.gui import QgsAttributeDialog
-from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QTabWidget
 
-ROOT = Path(os.environ["COVERMAP_ROOT"])
+ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "demo" / "tour"
 iface, project, registry = qgis.utils.iface, QgsProject.instance(), QgsApplication.processingRegistry()
 
@@ -64,25 +61,27 @@ def run_dialog(algorithm: str, **parameters: Any) -> dict[str, Any]:
     return results
 
 
+def layer_in(file_name: str) -> Any:
+    return next(layer for layer in project.mapLayers().values() if file_name in layer.source())
+
+
 def legend(layer: Any) -> list[str]:
     return [entry.label for entry in layer.renderer().classes()]
 
 
 def tutorial() -> None:
-    sys.path.append(str(ROOT / "scripts"))
-    import demo
-
     image = iface.addRasterLayer(str(ROOT / "demo/image.tif"), "image")
     training = iface.addVectorLayer(str(ROOT / "demo/training.gpkg"), "training", "ogr")
-    run_dialog("supervised", INPUT=image.id(), TRAINING=training.id(), CLASS_FIELD="class")
-    class_map = project.mapLayersByName("Class map")[0]
+    output = str(FOLDER / "map.tif")
+    run_dialog("supervised", INPUT=image.id(), TRAINING=training.id(), CLASS_FIELD="class", OUTPUT=output)
+    class_map = layer_in("map.tif")
     expect(legend(class_map) == sorted(demo.COVERS), "the legend has one named row a class")
     iface.mapCanvas().zoomToFullExtent()
     iface.messageBar().clearWidgets()
     picture(iface.mainWindow(), "map", 2)
 
     run_dialog("sample", INPUT=class_map.id(), TRAINING=training.id(), OUTPUT=str(FOLDER / "sample.gpkg"))
-    points = next(layer for layer in project.mapLayers().values() if "sample.gpkg" in layer.source())
+    points = layer_in("sample.gpkg")
     points.startEditing()
     feature = next(points.getFeatures())
     form = QgsAttributeDialog(points, feature, False)
@@ -142,14 +141,14 @@ def tour() -> None:
     tree.setFilterString("")
     for algorithm in registry.providerById("covermap").algorithms():
         dialog = open_dialog(algorithm.name())
-        picture(dialog, f"dialog-{algorithm.name().split()[0].lower()}{'-model' * (' ' in algorithm.name())}", 0.3)
+        picture(dialog, f"dialog-{algorithm.name().replace(' ', '-').lower()}", 0.3)
         dialog.close()
     cancel_a_long_run()
     edit_a_model()
     project.write(str(FOLDER / "project.qgz"))
     project.clear()
     project.read(str(FOLDER / "project.qgz"))
-    class_map = project.mapLayersByName("Class map")[0]
+    class_map = layer_in("map.tif")
     expect(len(legend(class_map)) == 6, "the reopened project keeps the legend")
     picture(iface.mainWindow(), "reopened", 2)
     expect(qgis.utils.unloadPlugin("covermap") and not registry.providerById("covermap"), "the plugin is disabled")
@@ -157,13 +156,5 @@ def tour() -> None:
     run_dialog("areas", INPUT=class_map.id())
 
 
-def main() -> None:
-    try:
-        tour()
-    except Exception:  # noqa: BLE001 - QGIS would show it in a window that no one can see, and wait
-        traceback.print_exc(file=sys.__stderr__)
-        os._exit(1)
-    os._exit(0)
-
-
-QTimer.singleShot(1000, main)
+if __name__ == "__main__":
+    tour()

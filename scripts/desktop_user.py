@@ -71,6 +71,9 @@ class User:
             dock.setVisible(dock.objectName() == "Layers")
         self._arrivals = _Arrivals()
         self.window.windowHandle().installEventFilter(self._arrivals)
+        self._watch = QTimer()
+        self._watch.timeout.connect(self._dismiss_question)
+        self._watch.start(500)
         self.iface.newProject(False)
         self.settle()
 
@@ -88,6 +91,7 @@ class User:
         """Wait until the panel has shown all its results, and the layout has followed."""
         for _ in range(3):
             pause(0.01)
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as QGIS's own event loop would
             wait(lambda: self.dock is None or not self.dock.is_busy, "the panel to come to rest")
 
     def move_to(self, widget: Any, point: QPoint | None = None) -> None:
@@ -144,6 +148,12 @@ class User:
             pause(0.6)  # a canvas that was resized starts to draw after half a second
             wait(lambda: not any(canvas.isDrawing() for canvas in self.window.findChildren(type(self.canvas))))
         (widget or self.window).grab().save(str(path))
+
+    def _dismiss_question(self) -> None:
+        """A modal dialog would wait for ever, so it counts as an error."""
+        if (dialog := QApplication.activeModalWidget()) is not None:
+            self.errors.append(f"QGIS asked: {dialog.windowTitle()}")
+            dialog.close()
 
     def _send(self, releases: int, *command: object) -> None:
         if not self.window.isActiveWindow():  # there is no window manager to do this

@@ -18,6 +18,14 @@ from ..parts.page import Action, Page, row_of
 from .labeller import Labeller
 
 
+class _TextBox(QLineEdit):
+    """Keeps its keys to itself. The Enter that ends a comment would otherwise reach the page, and start one."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        super().keyPressEvent(event)
+        event.accept()
+
+
 class AnswerForm(QWidget):
     """It shows progress and this interpreter's own answers, and nothing of the map's or of the other's."""
 
@@ -32,7 +40,7 @@ class AnswerForm(QWidget):
         self.table = ClassTable(counts=False)
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.table.cellClicked.connect(lambda row: page.attempt(partial(self._label_as, row)))
-        self.name_box = QLineEdit()
+        self.name_box = _TextBox()
         self.name_box.setPlaceholderText("A class that the map lacks: type it, press Enter")
         self.name_box.returnPressed.connect(lambda: page.attempt(self._add_class))
         self.confidence = QComboBox()
@@ -40,7 +48,7 @@ class AnswerForm(QWidget):
         self.confidence.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.confidence.setToolTip("The minus key steps through these.")
         self.confidence.activated.connect(lambda: page.attempt(self.save_notes))
-        self.comment = QLineEdit()
+        self.comment = _TextBox()
         self.comment.setPlaceholderText("Enter starts it and ends it")
         self.comment.returnPressed.connect(lambda: page.attempt(self._end_comment))
         self.back_button = page.button("← Back", "The previous point (Left or Backspace)", self._back)

@@ -107,13 +107,16 @@ class LabelPage(Page):
             return None
         return self.stop if key.key() == Qt.Key.Key_Escape else self.answers.action_for(key)
 
-    def follow_activity(self) -> None:
-        """On coming into sight, choose what is still to be chosen. Out of sight, uncover the main map."""
-        if self.is_active:
+    def choose_layers(self) -> None:
+        """The topmost map, sample and imagery, where none is chosen."""
+        if self.labeller is None:
             self.map_box.choose_if_empty(looks_like_class_map)
             self.sample_box.choose_if_empty(lambda layer: layer.fields().lookupField(FIRST_INTERPRETER.reference) >= 0)
             self._choose_views()
-        else:
+
+    def follow_activity(self) -> None:
+        """Out of sight, uncover the main map."""
+        if not self.is_active:
             self.stop()
 
     def _lay_out(self) -> None:
@@ -182,8 +185,11 @@ class LabelPage(Page):
 
     def _show_layers(self) -> None:
         if self.labeller is not None:
-            self.labeller.views.set_layers([box.layer for box in self.view_boxes])
+            layers = [box.layer for box in self.view_boxes]
+            self.labeller.views.set_layers(layers)
             self.setFocus()
+            if all(layer is None for layer in layers):
+                self._abandon()
 
     def _require_map(self) -> QgsRasterLayer:
         if self.map_box.layer is None:

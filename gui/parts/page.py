@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Callable
 
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsProject
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QEvent, QObject, Qt
+from qgis.PyQt.QtCore import QEvent, QObject, Qt, QTimer
 from qgis.PyQt.QtGui import QKeyEvent
 from qgis.PyQt.QtWidgets import QFormLayout, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
@@ -67,18 +67,27 @@ class Page(QWidget):
         self.column.addLayout(self.form)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.take_keys_from(self)
+        self._new_layers = QTimer(self)  # a layer reaches the layer tree just after it reaches the project
+        self._new_layers.setSingleShot(True)
+        self._new_layers.timeout.connect(self._choose_layers_if_active)
+        QgsProject.instance().layersAdded.connect(self._note_new_layers)
+        QgsProject.instance().readProject.connect(self._note_new_layers)
 
     @property
     def is_busy(self) -> bool:
         """Whether any work is still to show its result."""
-        return self.runner.is_busy or any(worker.is_busy for worker in self._workers)
+        return self._new_layers.isActive() or any(each.is_busy for each in (self.runner, *self._workers))
 
     def set_active(self, is_active: bool) -> None:
         """Called when the tab comes into sight or leaves it."""
         if is_active != self.is_active:
             self.is_active = is_active
             with self.reporting():
+                self._choose_layers_if_active()
                 self.follow_activity()
+
+    def choose_layers(self) -> None:
+        """Make the obvious choices that are still open. Called on coming into sight, and when layers are added."""
 
     def follow_activity(self) -> None:
         """Bring the map's tools and marks into line with `is_active`."""
@@ -139,6 +148,13 @@ class Page(QWidget):
         if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():  # a held key must not label many points
             self.attempt(action)
         return True
+
+    def _note_new_layers(self) -> None:
+        self._new_layers.start(0)
+
+    def _choose_layers_if_active(self) -> None:
+        if self.is_active:
+            self.attempt(self.choose_layers)
 
 
 def row_of(*widgets: QWidget) -> QHBoxLayout:

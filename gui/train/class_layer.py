@@ -35,7 +35,7 @@ from ...rasters.vectors.feature_files import write_features
 from ...rasters.vectors.features import MULTIPOLYGON, POINT
 from ...workflows.interactive.classes import ListedClass, with_labels
 from ...workflows.train.inputs import labelled_features
-from ..parts.project_layers import load_vector, transformed
+from ..parts.project_layers import file_path, load_vector, transformed
 
 CLASS_FIELD = "class"  # of the layers that the panel makes
 ROLE = "covermap/role"  # a layer property: what the panel made it for
@@ -200,7 +200,6 @@ class ClassLayer(QObject):
         self.settling.start(0)
 
     def _store_style(self) -> None:
-        """Keep the class list in the panel's own files, so that it is there in any project."""
-        if self.layer.customProperty(ROLE) and self.layer.providerType() == "ogr":
-            save = getattr(self.layer, "saveStyleToDatabaseV2", self.layer.saveStyleToDatabase)  # V2 from QGIS 3.44
-            save("covermap", "", True, "")
+        """Keep the class list beside the panel's own files, where QGIS finds it in any project."""
+        if self.layer.customProperty(ROLE) and (path := file_path(self.layer)):
+            self.layer.saveNamedStyle(str(path.with_suffix(".qml")))

@@ -90,15 +90,17 @@ class CorrectPage(ClickPage):
         under = clusters_under(self.raster.image, points)
         return [point for point, cluster in under.items() if cluster == spot.spectrum[0]]
 
+    def choose_layers(self) -> None:
+        """The topmost map and the Train tab's image, where none is chosen."""
+        self.image_box.choose_if_empty(lambda layer: layer is self._train.image_box.layer)
+        self.map_box.choose_if_empty(looks_like_class_map)
+        if self.editor.examples is None:
+            self._follow_layer()
+
     def follow_activity(self) -> None:
-        """On coming into sight, choose what is still to be chosen."""
+        """Named clusters show only while the tab does."""
         super().follow_activity()
         self.preview.set_shown(self.is_active)
-        if self.is_active:
-            self.image_box.choose(self.image_box.layer or self._train.image_box.layer)
-            self.map_box.choose_if_empty(looks_like_class_map)
-            if self.editor.examples is None:
-                self._follow_layer()
 
     def _holds_edits(self, layer: QgsMapLayer) -> bool:
         return isinstance(layer, QgsVectorLayer) and layer.customProperty(ROLE) == self.mode_box.currentData()

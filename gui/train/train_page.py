@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer, QgsVectorLayer, QgsWkbTypes
+from qgis.core import QgsMapLayer, QgsRasterLayer, QgsVectorLayer, QgsWkbTypes
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QSlider
 
 from ...core.errors import CovermapError
@@ -17,7 +17,7 @@ from ...workflows.definitions.train.grow import MAX_PIXELS
 from ...workflows.interactive.live_training import LiveTraining, TrainingState
 from ..parts.layer_box import LayerBox
 from ..parts.page import row_of
-from ..parts.project_layers import is_raster_file, load_raster, looks_like_class_map, path_for
+from ..parts.project_layers import is_raster_file, load_raster, path_for
 from ..parts.runner import Results
 from .class_layer import ROLE, class_fields, make_layer
 from .click_page import ClickPage
@@ -60,10 +60,6 @@ class TrainPage(ClickPage):
         self.preview_switch.toggled.connect(self._show_preview)
         self.opacity.valueChanged.connect(lambda percent: self.preview.overlay.setOpacity(percent / 100))
         self.opacity.setValue(50)
-        self._new_layers = QTimer(self)  # a layer reaches the layer tree just after it reaches the project
-        self._new_layers.setSingleShot(True)
-        self._new_layers.timeout.connect(self._choose_image)
-        QgsProject.instance().layersAdded.connect(self._note_new_layers)
         self._follow_layer()
 
     def training_layer(self) -> QgsVectorLayer | None:
@@ -79,12 +75,16 @@ class TrainPage(ClickPage):
         """Plot the values under the cursor."""
         self.plot.show_pixel(spectrum)
 
+    def choose_layers(self) -> None:
+        """The topmost image and training layer, where none is chosen."""
+        self.image_box.choose_if_empty(lambda layer: layer.bandCount() > 1)
+        self.layer_box.choose_if_empty(_is_likely_training)
+
     def follow_activity(self) -> None:
         """The preview and the ring show only while the tab does."""
         super().follow_activity()
         self._show_preview()
         self.suggestions.ring.hide()
-        self._choose_image()
         if self.is_active and not self.editor.classes:
             self.editor.name_box.setFocus()
 
@@ -108,13 +108,6 @@ class TrainPage(ClickPage):
         buttons.setStretch(1, 1)
         self.column.addLayout(buttons)
 
-    def _note_new_layers(self) -> None:
-        self._new_layers.start(0)
-
-    def _choose_image(self) -> None:
-        if self.is_active:
-            self.image_box.choose_if_empty(lambda layer: layer.bandCount() > 1 and not looks_like_class_map(layer))
-
     def _require_image(self) -> QgsRasterLayer:
         if self.image_box.layer is None:
             raise CovermapError("Add an image to the project, and choose it above.")
@@ -131,7 +124,6 @@ class TrainPage(ClickPage):
         self._live = LiveTraining(self.raster.image)
         self.plot.set_bands(self.raster.image.bands.numbers, self.raster.image.bands.names)
         self.preview.read_ahead()
-        self.layer_box.choose_if_empty(_is_likely_training)
         self._update_state()
 
     def _follow_layer(self) -> None:

@@ -18,4 +18,5 @@ def test_the_panel_in_the_real_desktop():
         give_up(f"the desktop tests need {', '.join(missing)}; `make test` installs them where there is apt")
     result = desktop.run([str(Path(__file__).parent / "desktop/run.py")])
     assert result.returncode == 0, result.stdout
+    assert "sqlite3_step" not in result.stdout, result.stdout  # a GeoPackage that failed to read
     assert re.search(r"\b\d+ passed", result.stdout), result.stdout

@@ -21,7 +21,7 @@ def new_file(folders: Iterable[Path], title: str, suffix: str) -> Path:
         raise CovermapError(f"Cannot write to {listed(folders)}. Save the project in a folder of your own.")
     stem = re.sub(r"[^\w-]+", "_", title).strip("_")[-_MAX_STEM:]
     paths = (folder / (f"{stem}{suffix}" if number == 1 else f"{stem}_{number}{suffix}") for number in count(1))
-    return next(path for path in paths if not path.exists())
+    return next(path for path in paths if not path.exists() and not path.with_suffix(".qml").exists())
 
 
 def _is_writable(folder: Path) -> bool:

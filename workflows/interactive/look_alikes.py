@@ -16,8 +16,8 @@ from ...core.signatures import Signature, Signatures
 from ...rasters.training import Samples
 
 # A pixel resembles a class within this many times the distance that holds 95 % of the class's own pixels.
-# It was chosen with the public data sets in view: see docs/panel.md.
-_REACH = 1.5
+# It was chosen on the two Amazon data sets: see docs/panel.md.
+_REACH = 3
 _TYPICAL_PERCENTILE = 95
 
 

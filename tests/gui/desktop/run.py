@@ -5,5 +5,6 @@ from pathlib import Path
 
 import pytest
 
-options = ["-o", "python_files=check_*.py", "-o", "faulthandler_timeout=600", "--capture=sys", "--tb=short"]
+settings = ("python_files=check_*.py", "faulthandler_timeout=900", "faulthandler_exit_on_timeout=true")
+options = [*(f"--override-ini={setting}" for setting in settings), "--capture=sys", "--tb=short"]
 sys.exit(pytest.main([str(Path(__file__).parent), *options, "-p", "no:cacheprovider", *sys.argv[1:]]))
