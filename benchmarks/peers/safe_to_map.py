@@ -87,7 +87,10 @@ def gdal_script() -> Work:
 
 
 def remotior() -> Work:
-    """Remotior Sensus converts the unpacked bands and classifies them. It is spared the cloud mask."""
+    """Remotior Sensus converts the unpacked bands and classifies them. It is spared the cloud mask.
+
+    Its training is slow, and is kept from the first run for later ones.
+    """
     import remotior_sensus
 
     session = remotior_sensus.Session(n_processes=os.cpu_count(), available_ram=2048, temporary_directory=os.getcwd())

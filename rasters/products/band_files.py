@@ -12,7 +12,6 @@ import numpy as np
 from osgeo import gdal
 
 from ...core.errors import CovermapError
-from ...core.monitor import Monitor
 from ..gdal_calls import checked, numpy_type, read_array
 from ..grid import Grid, Window
 from .files import unpacked
@@ -59,9 +58,9 @@ class BandFile:
         """The file's name."""
         return posixpath.basename(self.path)
 
-    def unpacked(self, folder: Path, monitor: Monitor) -> BandFile:
+    def unpacked(self, folder: Path) -> BandFile:
         """The same raster, copied to `folder` if it is in a zip."""
-        return replace(self, path=unpacked(self.path, folder, monitor))
+        return replace(self, path=unpacked(self.path, folder))
 
     def edges_on(self, grid: Grid) -> tuple[float, float, float, float]:
         """The file's top, left, bottom and right, in the pixels of another grid."""

@@ -75,7 +75,7 @@ def write_mask(
     if scene.quality_path and scene.quality is QualityLayer.CLOUD_POLYGONS:
         polygons = _cloud_polygons(scene.quality_path, grid, scratch)
     elif scene.quality_path:
-        raster = BandFile.open(scene.quality_path, scene.extent).unpacked(scratch, engine.monitor)
+        raster = BandFile.open(scene.quality_path, scene.extent).unpacked(scratch)
         raster.require_cover(grid)
         windows = raster.windows(grid)
     masker = _Masker(grid, scene.quality, raster, polygons, area, mask_clouds)

@@ -8,13 +8,12 @@ import posixpath
 import re
 import zipfile
 import zlib
-from functools import partial
 from pathlib import Path
 
 from osgeo import gdal
 
+from ...core.cancellation import checkpoint
 from ...core.errors import CovermapError
-from ...core.monitor import Monitor
 from ..gdal_calls import checked
 
 MAX_METADATA_BYTES = 1 << 24  # the largest real metadata file, a Sentinel-2 tile's, has about 0.7 MB
@@ -44,7 +43,7 @@ def all_under(folder: str) -> list[str]:
     return sorted(paths)
 
 
-def unpacked(path: str, folder: Path, monitor: Monitor) -> str:
+def unpacked(path: str, folder: Path) -> str:
     """The path of a copy in `folder` if the file is in a zip; else `path`.
 
     Seeking in a zip can be slow, and GDAL does not test the checksum that shows a damaged download.
@@ -60,7 +59,9 @@ def unpacked(path: str, folder: Path, monitor: Monitor) -> str:
             if entry.file_size > MAX_FILE_BYTES:
                 raise CovermapError(f"{copy.name} is over {MAX_FILE_BYTES >> 30} GB, so it is not a product's band.")
             with archive.open(entry) as source, copy.open("wb") as file:
-                file.writelines(monitor.each(iter(partial(source.read, _COPY_BYTES), b"")))
+                while content := source.read(_COPY_BYTES):
+                    checkpoint()
+                    file.write(content)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError) as error:
         raise CovermapError(
             f"Cannot unpack {copy.name} from {in_zip[1]}: {error}. Download it again, or unpack it yourself."

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -67,17 +66,18 @@ class SceneImage:
 
     def _write_geotiff(self, target: Target, mask: BandFile, scratch: Path, engine: Engine) -> None:
         """Band by band, since their tiles differ in size: no window of a modest size is whole tiles of them all."""
+        files = list(engine.part(0, 0.05).map(partial(BandFile.unpacked, folder=scratch), list(self.files.values())))
+        scalings = [self.scene.delivered[band].scaling for band in self.files]
+        pieces = [(index, window) for index, file in enumerate(files) for window in file.windows(self.grid)]
+
+        def convert(piece: tuple[int, Window]) -> np.ndarray:
+            index, window = piece
+            return _reflectance(files[index], scalings[index], mask, window)
+
         writer = Writer(target, self.grid)
         try:
-            for index, (band, packed) in enumerate(self.files.items()):
-                file = packed.unpacked(scratch, engine.monitor)
-                windows = file.windows(self.grid)
-                convert = partial(_reflectance, file, self.scene.delivered[band].scaling, mask)
-                step = engine.part(index / len(self.files), (index + 1) / len(self.files))
-                for values, window in zip(step.map(convert, windows), windows):
-                    writer.write(window, values, band=index + 1)
-                if file.path != packed.path:
-                    os.remove(file.path)
+            for values, (index, window) in zip(engine.part(0.05, 1).map(convert, pieces), pieces):
+                writer.write(window, values, band=index + 1)
             writer.finish(engine.monitor)
         finally:
             writer.abandon()

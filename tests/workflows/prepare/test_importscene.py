@@ -11,7 +11,11 @@ from osgeo import gdal
 from product_support import CLEAR, TRUTH, enlarged, landsat, reflectance, safe, stac, write_jp2
 
 from covermap import api
+from covermap.core.errors import Cancelled
+from covermap.core.monitor import Monitor
+from covermap.rasters.blocks.engine import Engine
 from covermap.rasters.products import band_files
+from covermap.workflows.running import job
 from support import NORTH, WEST, band_names, box, read, write_layer, write_raster
 
 
@@ -281,3 +285,12 @@ def test_one_changed_byte_in_a_zip_is_noticed(compression, refusal, tmp_path):
     content[band.header_offset + band.compress_size // 2] ^= 1
     archive.write_bytes(content)
     assert "B03" in refusal(archive)
+
+
+def test_cancelling_leaves_nothing_behind(tmp_path):
+    archive = packed(safe(tmp_path), "zip")
+    progress = [0.0]
+    monitor = Monitor(show_progress=progress.append, is_cancelled=lambda: progress[-1] > 0.5)
+    with pytest.raises(Cancelled):
+        job.run("importscene", {"INPUT": archive, "OUTPUT": tmp_path / "out" / "scene.tif"}, Engine(monitor))
+    assert progress == sorted(progress) and list(tmp_path.glob("out/*")) == []
