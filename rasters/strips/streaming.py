@@ -132,7 +132,7 @@ class Strips:
                 for top in range(0, rows, step):
                     yield dataset.ReadRaster(0, top, self.row_bytes, min(step, rows - top))
                     if dataset.GetRasterBand(1).GetBlockSize()[1] == 1:  # it never is with 2,000 rows or fewer
-                        dataset.FlushCache()
+                        dataset.GetRasterBand(1).FlushCache()  # flushing the dataset would rewind the decoder
 
 
 def _open_tiff(path: str, by_rows: bool) -> gdal.Dataset:
