@@ -18,6 +18,7 @@ from .strips.unpacking import Unpacker, large_strips, unpacker_for
 _REOPEN_AFTER = 1 << 26  # bytes read from a VRT
 _MAX_FLUSHED_BLOCK = 1 << 22  # pixels
 _PATCH_PIXELS = 64 * 64  # windows this small are scattered looks at the image, and no neighbour will follow
+_FEW_ROWS = 2048  # as many as `sample_patches` reads, so that in a shorter image its patches do share rows
 
 
 @dataclass(frozen=True)
@@ -107,8 +108,10 @@ class Reader:
     def _splits_strips(self, grid: Grid, window: Window) -> bool:
         """Whether a window needs only part of the strips under it, so that other windows will need them again."""
         strip_rows, strip_columns = self.block
-        if strip_columns < self.grid.columns or window.size <= _PATCH_PIXELS:
+        if strip_columns < self.grid.columns or (window.size <= _PATCH_PIXELS and grid.rows > _FEW_ROWS):
             return False
+        if grid.columns <= 2 * TILE:
+            return False  # decoding such short rows again costs no more than keeping them
         if strip_rows * strip_columns > _MAX_FLUSHED_BLOCK:
             return False  # they stay in GDAL's own cache
         if grid is not self.grid and (grid.columns > 2 * self.grid.columns or not grid.same_crs(self.grid)):
@@ -120,9 +123,10 @@ class Reader:
         key = (grid, *request.numbers)
         caches = self._shared.row_caches
         with self._shared.lock:
-            if key not in caches or caches[key].rows < 1.5 * window.rows:
+            if key not in caches or caches[key].rows < min(1.5 * window.rows, grid.rows):
                 planes = len(request.numbers) + int(is_masked)
-                caches[key] = RowCache(grid.window, planes, request.dtype, self.block[0], 2 * window.rows)
+                rows = grid.rows if window.size <= _PATCH_PIXELS else 2 * window.rows
+                caches[key] = RowCache(grid.window, planes, request.dtype, self.block[0], rows)
             return caches[key]
 
     def _dataset(self) -> gdal.Dataset:

@@ -22,7 +22,7 @@ from ...core.monitor import Monitor
 from ..grid import TILE, Grid, Window, window_shape
 from ..image import Block, Image
 from ..writer import Target, Writer
-from .executors import Batch, running
+from .executors import Batch, dask_client, running
 
 T = TypeVar("T")
 Piece = TypeVar("Piece")
@@ -34,9 +34,15 @@ class Engine:
     """Runs work on the windows of an image in parallel, with progress and cancellation through `monitor`."""
 
     monitor: Monitor = field(default_factory=Monitor)
-    workers: int = min(os.cpu_count() or 1, MAX_THREADS)
+    workers: int = 0  # how many pieces to work on at once; 0 for all that this computer, or the Dask cluster, can
     executor: Executor | None = None  # threads if None
     block_bytes: int = 16 << 20  # roughly what one window may hold
+
+    def __post_init__(self) -> None:
+        if not self.workers:
+            client = dask_client(self.executor)
+            cluster_threads = sum(client.nthreads().values()) if client else 0
+            object.__setattr__(self, "workers", cluster_threads or min(os.cpu_count() or 1, MAX_THREADS))
 
     def part(self, start: float, end: float) -> Engine:
         """The engine for the step that takes the progress bar from `start` to `end`."""
@@ -131,7 +137,8 @@ class Engine:
         valid, fill = self.write(compute, windows, image.grid, targets, sparse=image.area is not None)
         if fill:
             self.monitor.info(
-                f"{fill:,} pixels are 0 in every band. The image declares no nodata, so they count as fill."
+                f"{fill:,} pixels are 0 in every band of the image or of one date, or lie in its collar. "
+                "They count as fill."
             )
         require_pixels(image, valid)
         return int(valid)

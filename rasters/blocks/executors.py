@@ -37,7 +37,7 @@ def running(batch: Batch, executor: Executor | None, threads: int) -> AbstractCo
     return _on_any_executor(batch, executor)
 
 
-def dask_client(executor: Executor) -> Any:
+def dask_client(executor: Executor | None) -> Any:
     """The client behind the executor that `Client.get_executor` gives; None for any other executor."""
     module = sys.modules.get("distributed.cfexecutor")
     return vars(executor)["_client"] if module and isinstance(executor, module.ClientExecutor) else None
