@@ -19,13 +19,12 @@ from ...bands import Bands
 from ...legend import Legend
 from ...moments import Moments
 from ...monitor import SILENT
-from ...numeric.arrays import matmul
 from ..classifier import Classifier, memberships
 from ..models.kinds import classifier_from_json, classifier_to_json
 from ..network_training import train_network
 from ..options import NetworkOptions
 from ..trees.forest import FittedForest, Forest, ForestOptions, fit_forest
-from .neighbourhood import principal_axes
+from .neighbourhood import principal_axes, project
 
 # These trade accuracy on the design sets (docs/automatic.md) against the time to fit and apply.
 TREES = 50
@@ -70,7 +69,7 @@ class Inputs:
         plain = features[: self.count : self.stride]
         if self.projection is None:
             return plain
-        return np.vstack([plain, matmul(self.projection, features[: self.count])])
+        return np.vstack([plain, project(self.projection, features[: self.count])])
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +86,7 @@ class Member:
         inputs = self.inputs.select(features)
         if isinstance(self.classifier, Forest):
             return self.classifier.shares(inputs, early=True)
-        return memberships(self.classifier.decision_function(inputs, np.float32))
+        return memberships(self.classifier.decision_function(inputs), np.float32)  # float64 for the reason in `project`
 
     def to_json(self) -> dict[str, Any]:
         """The member as JSON values and arrays."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ... import documents
 from ...moments import Moments
-from ...numeric.arrays import matmul
+from ...numeric.arrays import chunk_length, chunks, matmul
 from ...numeric.diffusion import STEPS, Contrast, Diffusion
 from .scaling import BandScaling
 
@@ -27,6 +27,17 @@ def principal_axes(scores: np.ndarray, count: int = _MAX_COMPONENTS) -> np.ndarr
     variances, axes = np.linalg.eigh(Moments.from_pixels(scores).covariance)
     kept = np.clip(np.count_nonzero(variances > 1e-8 * variances.max()), 1, count)
     return np.ascontiguousarray(axes.T[::-1][:kept], np.float32)
+
+
+def project(axes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`axes @ values` as float32.
+
+    It is computed in float64, as BLAS rounds a column by its position, and results must not depend on the blocks.
+    """
+    projected = np.empty((len(axes), values.shape[1]), np.float32)
+    for span in chunks(values.shape[1], chunk_length(4 * len(values))):
+        projected[:, span] = matmul(axes.astype(np.float64), values[:, span].astype(np.float64))
+    return projected
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +72,7 @@ class Neighbourhood:
         features = np.empty((len(self), valid.size), np.float32)
         scaled = self.scaling.transform(values.reshape(self.bands, -1), features[: self.bands], valid.ravel())
         contrast = Contrast.from_block(scaled, valid, self.roughness)
-        components = matmul(self.loadings, scaled)
+        components = project(self.loadings, scaled)
         first_variance = self.bands + len(STEPS) * len(components)
         means = features[self.bands : first_variance].reshape(len(STEPS), -1, valid.size)
         variances = features[first_variance:].reshape(len(STEPS), -1, valid.size)
