@@ -41,6 +41,19 @@ def connected_components(count: int, first: np.ndarray, second: np.ndarray) -> n
     return number_marked(parents == np.arange(count)).take(parents)
 
 
+def group_minimum(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """The lowest of the values in each of `count` groups, none of which is empty."""
+    lowest = np.empty(count, values.dtype)
+    backward = len(values) > 0 and values[0] < values[-1]  # the last value written stays, so end with the low ones
+    while len(values):  # `np.minimum.at` is slow before NumPy 1.25
+        order = slice(None, None, -1 if backward else 1)
+        lowest[groups[order]] = values[order]
+        lower = np.flatnonzero(values < lowest.take(groups))
+        groups, values = groups.take(lower), values.take(lower)
+        backward = not backward
+    return lowest
+
+
 def starts_of_runs(values: np.ndarray) -> np.ndarray:
     """True at the first of each run of equal values along the last axis."""
     starts = np.ones(values.shape, bool)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..numeric.grouping import connected_components, number_marked, run_sums, sorted_runs, starts_of_runs
+from ..numeric.grouping import connected_components, group_minimum, number_marked, run_sums, sorted_runs, starts_of_runs
 
 T = TypeVar("T", bound="Columns")
 
@@ -97,48 +97,36 @@ class Regions(Sizes):
     scatter: np.ndarray  # (n, bands): the sum of squares about the mean
 
     @classmethod
-    def from_pixels(
-        cls, pixels: np.ndarray, valid: np.ndarray, top: int, left: int, dtype: type = np.float64
+    def from_labels(
+        cls, pixels: np.ndarray, labels: np.ndarray, top: int, left: int, dtype: type = np.float64
     ) -> Regions:
-        """A region for each valid pixel of a block that starts at (`top`, `left`). `pixels` is (bands, valid)."""
-        rows, columns = np.nonzero(valid)
-        rows, columns = rows + top, columns + left
-        box = np.stack([rows, columns, -1 - rows, -1 - columns], axis=1).astype(np.int32)
-        mean: np.ndarray = pixels.T.astype(dtype, order="C")
-        return cls(np.ones(len(rows)), np.full(len(rows), 4.0), box, mean, np.zeros(mean.shape, dtype))
+        """The regions of a (rows, columns) label array that starts at (`top`, `left`).
 
-    @classmethod
-    def from_labels(cls, pixels: np.ndarray, labels: np.ndarray, top: int, left: int) -> Regions:
-        """The regions of a (rows, columns) label array. `pixels` is (bands, n), for the pixels that have a label."""
-        groups = labels[labels >= 0]
-        regions = cls.from_pixels(pixels, labels >= 0, top, left).grouped(groups)
+        `pixels` is (bands, n), for the pixels that have a label. Means and sums of squares are held as `dtype`.
+        """
+        rows, columns = np.nonzero(labels >= 0)
+        groups = labels[rows, columns].astype(np.intp)
+        count = np.bincount(groups).astype(np.float64)
+        perimeter = 4 * count
         for one, other in ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])):
-            regions.perimeter[:] -= 2 * np.bincount(one[one == other] + 1, minlength=len(regions) + 1)[1:]
-        return regions
+            perimeter -= 2 * np.bincount(one[one == other] + 1, minlength=len(count) + 1)[1:]
+        sides = (rows + top, columns + left, -1 - top - rows, -1 - left - columns)
+        box = np.stack([group_minimum(groups, side, len(count)) for side in sides], axis=1).astype(np.int32)
+        mean, scatter = _pooled_moments(groups, pixels, None, count)
+        return cls(count, perimeter, box, mean.astype(dtype, order="C"), scatter.astype(dtype, order="C"))
 
     def grouped(self, groups: np.ndarray, inner: Edges | None = None) -> Regions:
         """As `Sizes.grouped`, pooling the means and sums of squares. Borders in `inner` leave the perimeter."""
-        from scipy.sparse import csc_matrix
-
         if not len(self):
             return self
         count = np.bincount(groups, self.count)
-        shape = (len(count), len(self))
-        places = np.arange(len(self) + 1)
-        total = csc_matrix((self.count, groups, places), shape)  # sums over a group's pixels
-        members = total.tocsr()
-        # About one member's mean, so that the mean of a constant region is exact.
-        origin = self.mean.take(members.indices[members.indptr[:-1]], axis=0)
-        offsets = self.mean - origin.take(groups, axis=0)
-        shift = total @ offsets / count[:, None]
-        scatter = np.maximum(total @ np.square(offsets, out=offsets) - count[:, None] * shift**2, 0)
-        if len(self) < count.sum():
-            scatter += csc_matrix((np.ones(len(self)), groups, places), shape) @ self.scatter
-        sides = [np.minimum.reduceat(side.take(members.indices), members.indptr[:-1]) for side in self.box.T]
+        mean, scatter = _pooled_moments(groups, self.mean.T, self.count, count)
+        scatter += np.transpose([np.bincount(groups, band) for band in self.scatter.T])
+        box = np.stack([group_minimum(groups, side, len(count)) for side in self.box.T], axis=1)
         perimeter = np.bincount(groups, self.perimeter)
         if inner is not None:
             perimeter -= 2 * np.bincount(inner.first, inner.border, len(count))
-        return Regions(count, perimeter, np.stack(sides, axis=1), origin + shift, scatter)
+        return Regions(count, perimeter, box, np.ascontiguousarray(mean), np.ascontiguousarray(scatter))
 
     @property
     def deviation(self) -> np.ndarray:
@@ -200,6 +188,23 @@ class RegionAdjacencyGraph:
         """The subgraph of the regions where the mask `kept` is true, renumbered from 0."""
         edges = self.edges[kept.take(self.edges.first) & kept.take(self.edges.second)]
         return RegionAdjacencyGraph(self.nodes[kept], self.kinds[kept], edges.renumbered(number_marked(kept)))
+
+
+def _pooled_moments(
+    groups: np.ndarray, values: np.ndarray, weights: np.ndarray | None, count: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's mean and sum of squares, (groups, bands), of weighted `values` (bands, n)."""
+    members = np.empty(len(count), np.intp)
+    members[groups] = np.arange(len(groups))
+    mean, scatter = np.empty((2, len(values), len(count)))
+    for band, own in enumerate(values):
+        origin = own.take(members).astype(np.float64)  # one member's value, so that a constant region's mean is exact
+        offsets = own - origin.take(groups)
+        weighted = offsets if weights is None else offsets * weights
+        shift = np.bincount(groups, weighted) / count
+        mean[band] = origin + shift
+        scatter[band] = np.maximum(np.bincount(groups, weighted * offsets) - count * shift**2, 0)
+    return mean.T, scatter.T
 
 
 def box_perimeter(box: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ heterogeneity of the union less that of its two parts. Band weights are multipli
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Callable
 
@@ -19,6 +20,7 @@ from .regions import Edges, RegionAdjacencyGraph, Regions, box_perimeter
 # The highest cost at the automatic scale, in units of the cost of merging two typical pixels. Tuned on the four images
 # of docs/spatial.md.
 _AUTOMATIC_COST = 18.0
+_SEED_SHARE = 0.11  # of the highest cost; twice that of two typical pixels at the automatic scale
 _TIE_BITS = (1 << 28) - 1  # the low bits of a float64 cost, which are replaced to break ties
 
 
@@ -39,6 +41,14 @@ class Criterion:
     scale: float
     shape: float = 0.1
     compactness: float = 0.5
+
+    @property
+    def seed_limit(self) -> float:
+        """The sum of the differences over the bands below which two pixels may join in `seeds.seed_regions`."""
+        if self.shape == 1:  # the values do not count, so they cannot say which pixels belong together
+            return 0
+        shape_cost = self.shape * self.compactness * (6 * math.sqrt(2) - 8)  # of joining two pixels
+        return min((_SEED_SHARE * self.scale**2 - shape_cost) / (1 - self.shape), 1e30)
 
     def heterogeneity(
         self, count: np.ndarray, perimeter: np.ndarray, box: np.ndarray, scatter: np.ndarray

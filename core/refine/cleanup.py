@@ -13,6 +13,7 @@ from ..numeric.grouping import most_voted
 from ..numeric.windows import centres, over_windows
 from ..objects.regions import Edges, RegionAdjacencyGraph
 
+LONE_PIXEL_MARGIN = 8  # each round of `absorb_lone_pixels` looks two pixels further
 _SCALE_ERROR = 0.003  # a UTM pixel's ground area is within this share of its nominal one
 
 
@@ -47,6 +48,38 @@ def majority(indices: np.ndarray, classes: int, size: int, fill: bool = False) -
     may_change = own <= classes if fill else own < classes  # the index after the classes is unclassified
     changed = np.flatnonzero(outvoted & may_change)
     own[changed] = present[::-1].take((best.take(changed) & (1 << bits) - 1) - 1)
+    return result
+
+
+def absorb_lone_pixels(indices: np.ndarray, classes: int, diagonal: bool) -> np.ndarray:
+    """The first rounds of `Sieve`, for patches of one pixel, done on the grid of (rows, columns) legend indices.
+
+    Such patches are most of a noisy map's, and cost far less here than in a graph. The result is not valid within
+    `LONE_PIXEL_MARGIN` of the edge.
+    """
+    result = indices.copy()
+    flat = result.ravel()
+    columns = indices.shape[1]
+    sides = [-columns, -1, 1, columns]
+    steps = [*sides, -columns - 1, 1 - columns, columns - 1, columns + 1] if diagonal else sides
+    start, stop = columns + 1, len(flat) - columns - 1
+    own = flat[start:stop]
+    no_class = np.iinfo(flat.dtype).max
+    for _ in range(LONE_PIXEL_MARGIN // 2):
+        ready = own < classes
+        for step in steps:
+            ready &= own != flat[start + step : stop + step]
+        lone_class = np.full(len(flat), no_class, flat.dtype)  # of the lone pixels
+        lone_class[start:stop] = own | (~ready * flat.dtype.type(no_class))
+        for step in steps:  # of two lone neighbours, the first class goes first
+            ready &= own < lone_class[start + step : stop + step]
+        places = np.flatnonzero(ready) + start
+        around = np.array([flat.take(places + step) for step in sides])
+        votes = (around[:, None] == around).sum(axis=0, dtype=np.uint8) * (around < classes)
+        winners = (around | (votes < votes.max(axis=0)) * flat.dtype.type(no_class)).min(axis=0)
+        flat[places] = np.where(winners < classes, winners, flat.take(places))
+        if not len(places):
+            break
     return result
 
 

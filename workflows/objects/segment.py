@@ -12,8 +12,8 @@ import numpy as np
 from ...core.errors import CovermapError
 from ...core.legend import as_number
 from ...core.monitor import Monitor
-from ...core.numeric.grouping import number_marked
 from ...core.objects.regions import Edges, RegionAdjacencyGraph, Regions, patches
+from ...core.objects.seeds import seed_regions
 from ...core.objects.segmentation import Criterion, automatic_scale
 from ...rasters.blocks.engine import Engine
 from ...rasters.blocks.merging import merge_regions, scratch_file
@@ -78,12 +78,12 @@ def segment_image(
     def start(window: Window) -> tuple[np.ndarray, RegionAdjacencyGraph]:
         if finer is None:
             block = image.read(window)
-            labels = number_marked(block.valid)
             pixels = _weighted(block, weights)
             # float32 is quicker. It serves where it holds the file's values, and their squares, with room to spare.
             narrow = np.can_cast(image.dtype, np.float32) and np.abs(pixels).max(initial=0) < 1e12
             real = np.float32 if narrow else np.float64
-            regions = Regions.from_pixels(pixels, block.valid, window.top, window.left, real)
+            labels = seed_regions(block.spread(pixels.astype(real), 0), block.valid, criterion.seed_limit, diagonal)
+            regions = Regions.from_labels(pixels, labels, window.top, window.left, real)
             return labels, RegionAdjacencyGraph(
                 regions, np.full(len(regions), -1, np.int8), Edges.within(labels, diagonal).distinct()
             )

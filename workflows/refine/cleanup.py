@@ -10,7 +10,7 @@ import numpy as np
 from ...core.errors import CovermapError
 from ...core.numeric.arrays import look_up
 from ...core.objects.regions import RegionAdjacencyGraph, patches
-from ...core.refine.cleanup import Sieve, majority, whole_pixels
+from ...core.refine.cleanup import LONE_PIXEL_MARGIN, Sieve, absorb_lone_pixels, majority, whole_pixels
 from ...core.refine.options import MAX_MAJORITY_WINDOW
 from ...rasters.blocks.engine import Engine
 from ...rasters.blocks.merging import merge_regions, scratch_file
@@ -72,7 +72,8 @@ def clean_map(
         return
 
     def start(window: Window) -> tuple[np.ndarray, RegionAdjacencyGraph]:
-        indices = filtered(window).astype(np.int16)
+        outer = window.grown(LONE_PIXEL_MARGIN)
+        indices = absorb_lone_pixels(filtered(outer), classes, diagonal)[window.within(outer)].astype(np.int16)
         return patches(np.where(indices < classes, indices, np.int16(-1)), diagonal)
 
     has_unclassified = bool(class_counts.counts[classes])
