@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+from osgeo import gdal
+
 from cases.supervised import trained
 from harness import Case, Scene, grass_export, grass_peer, grass_training, shell_peer
 
@@ -18,6 +21,20 @@ def co_occurrence(scene: Scene) -> dict[str, Any]:
     """Six measures of one band in a 5 x 5 window, as the mean of four directions. Orfeo ToolBox does one direction."""
     options = {"BANDS": [1], "MEASURES": [3, 4, 5, 6, 7, 8], "APPEND": False, "MINIMUM": 0, "MAXIMUM": WHITE}
     return {"INPUT": scene.image, **options}
+
+
+def noisy_map(scene: Scene) -> str:
+    """The scene's map with 30 % of its pixels given a random class."""
+
+    def make(path: str) -> None:
+        noisy = gdal.GetDriverByName("GTiff").CreateCopy(path, gdal.Open(scene.class_map()), options=["TILED=YES"])
+        codes = noisy.ReadAsArray()
+        random = np.random.default_rng(0)
+        wrong = random.random(codes.shape, np.float32) < 0.3
+        codes[wrong] = random.choice(np.unique(codes), np.count_nonzero(wrong))
+        noisy.WriteArray(codes)
+
+    return scene.kept("noisy.tif", make)
 
 
 SMAP = grass_peer(
@@ -52,6 +69,7 @@ GDAL_SIEVE = shell_peer(lambda scene: f"gdal_sieve.py -q -st 25 -of GTiff {scene
 CASES = [
     Case("context", "supervised", lambda scene: trained(scene, CONTEXT=1), {"grass": SMAP}),
     Case("texture", "texture", co_occurrence, {"grass": GRASS_TEXTURE, "otb": OTB_TEXTURE}, "medium", headline=True),
+    Case("texture, window 51", "texture", lambda scene: co_occurrence(scene) | {"WINDOW": 51}, scene="medium"),
     Case("majority filter", "cleanup", lambda scene: {"INPUT": scene.class_map()}, {"otb": OTB_MAJORITY}),
     Case(
         "mapping unit",
@@ -59,6 +77,12 @@ CASES = [
         lambda scene: {"INPUT": scene.class_map(), "WINDOW": 1, "MIN_SIZE": 25},
         {"gdal": GDAL_SIEVE},
         headline=True,
+    ),
+    Case(
+        "mapping unit, noisy map",
+        "cleanup",
+        lambda scene: {"INPUT": noisy_map(scene), "WINDOW": 1, "MIN_SIZE": 25},
+        {"gdal": shell_peer(lambda scene: f"gdal_sieve.py -q -st 25 -of GTiff {noisy_map(scene)} out.tif")},
     ),
     # At this scale both give about as many objects.
     Case(
