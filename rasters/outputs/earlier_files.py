@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import zipfile
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from typing import NamedTuple
 from osgeo import gdal
 
 from ...core.errors import CovermapError
-from ..gdal_calls import open_raster
+from ..gdal_calls import checked, open_raster
 from ..grid import TILE
 from ..maps.legend_files import RASTER_ENDINGS, has_namesake, legend_text
 
@@ -70,9 +71,25 @@ def plan_replacement(staged: Path, final: Path) -> Replacement:
     return Replacement(_backup_names(foreign, final), [path for path in earlier if path not in foreign], added)
 
 
-def sign_style(path: Path) -> None:
-    """End a style file with its checksum, so that a later run can tell whether anyone has changed it."""
-    path.write_bytes(_signed(path.read_bytes()))
+def sign(staged: Path) -> None:
+    """Record checksums of an output's style, and of a class map itself, so that a later run can tell of changes."""
+    style = staged.with_suffix(".qml")
+    if style.is_file() and style != staged:
+        style.write_bytes(_signed(style.read_bytes()))
+        if (class_map := _opened(staged)) is not None:
+            with checked(f"Cannot write {staged.name}: is the disk full?"):
+                class_map.SetMetadataItem("CHECKSUM", file_checksum([staged]), "COVERMAP")  # it goes in the .aux.xml
+                del class_map
+
+
+def file_checksum(paths: Iterable[Path]) -> str:
+    """The SHA-256 of those of the files that exist."""
+    digest = hashlib.sha256()
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            while chunk := file.read(1 << 20):
+                digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _signed(style: bytes) -> bytes:
@@ -100,12 +117,15 @@ def _still_fits(style: bytes, staged: Path, final: Path) -> bool:
 
 
 def _is_foreign(final: Path, staged: Path) -> bool:
-    """Whether the file at a destination is someone else's. Layers and tables were judged before the run."""
+    """Whether the file at a destination holds someone else's work. Layers and tables were judged before the run."""
     if not final.stat().st_size or final.suffix.lower() in _VECTOR_ENDINGS:
         return False
     if _is_raster(final):
         earlier = _opened(final)
-        return earlier is None or not _is_our_raster(earlier)
+        if earlier is None or not _is_our_raster(earlier):
+            return True
+        recorded = earlier.GetMetadataItem("CHECKSUM", "COVERMAP")
+        return bool(recorded) and recorded != file_checksum([final])  # someone has painted over the map
     return _kind_of_document(final) != _kind_of_document(staged)
 
 

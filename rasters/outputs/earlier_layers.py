@@ -6,7 +6,6 @@ no place for one, so it goes in a .aux.xml file beside them. A layer with no che
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Callable
@@ -18,6 +17,7 @@ from ...core.legend import is_blank
 from ..gdal_calls import checked
 from ..vectors.feature_files import STYLES_TABLE
 from . import geopackages
+from .earlier_files import file_checksum
 
 _REMEDY = "Choose another name for the output, or delete the earlier one first."
 _NOTE = '<PAMDataset><Metadata><MDI key="COVERMAP_CHECKSUM">{}</MDI></Metadata></PAMDataset>\n'
@@ -119,9 +119,4 @@ def _is_unchanged(path: Path) -> bool | None:
 def _checksum(path: Path) -> str:
     """Of a file, and of the one that holds its attributes if its format keeps them apart."""
     attributes = {".shp": ".dbf", ".tab": ".dat", ".mif": ".mid"}.get(path.suffix.lower())
-    digest = hashlib.sha256()
-    for part in filter(Path.is_file, [path, path.with_suffix(attributes)] if attributes else [path]):
-        with part.open("rb") as file:
-            while chunk := file.read(1 << 20):
-                digest.update(chunk)
-    return digest.hexdigest()
+    return file_checksum([path, path.with_suffix(attributes)] if attributes else [path])

@@ -12,7 +12,7 @@ from typing import Callable
 
 from ...core.errors import CovermapError
 from ...core.monitor import SILENT, Monitor
-from .earlier_files import companions, plan_replacement, sign_style
+from .earlier_files import companions, plan_replacement, sign
 
 Step = Callable[[], AbstractContextManager[None]]
 
@@ -90,7 +90,7 @@ class Staging:
         for check in self._checks:
             check()
         for final, staged in written.items():
-            _finish(staged.parent, final)
+            _finish(staged, final)
         self._monitor.check()  # the last moment to cancel
         kept: list[tuple[Path, Path]] = []
         with ExitStack() as undo:
@@ -104,7 +104,7 @@ class Staging:
             for step in self._steps:
                 undo.enter_context(step())
         for path, backup in kept:
-            self._monitor.warn(f"{path.name} was not Covermap's own work, so it is kept as {backup.name}.")
+            self._monitor.warn(f"{path.name} may hold someone's work, so it is kept as {backup.name}.")
 
     @contextmanager
     def _moved(self, source: Path, target: Path, final: Path) -> Iterator[None]:
@@ -150,12 +150,14 @@ def _require_unlocked(final: Path) -> None:
         raise _in_use(final, error) from error
 
 
-def _finish(folder: Path, final: Path) -> None:
-    """Some of GDAL's formats do not report a failed last write. A file that cannot take one more byte may be cut."""
+def _finish(staged: Path, final: Path) -> None:
+    """Sign an output, and make sure that it is whole.
+
+    Some of GDAL's formats do not report a failed last write. A file that cannot take one more byte may be cut.
+    """
     try:
-        for path in folder.iterdir():
-            if path.suffix == ".qml":
-                sign_style(path)
+        sign(staged)
+        for path in staged.parent.iterdir():
             with path.open("ab", buffering=0) as file:
                 size = file.tell()
                 file.write(b"\0")

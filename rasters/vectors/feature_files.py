@@ -186,7 +186,9 @@ def write_features(
             store_style(dataset, path.stem, style)
         elif has_style:
             path.with_suffix(".qml").write_text(style, encoding="utf-8")
-        del layer, dataset  # which closes the file
+        if hasattr(dataset, "Close"):  # GDAL 3.8 and later, which would lose an error raised by deleting the dataset
+            dataset.Close()
+        del layer, dataset
         if not path.is_file():  # the driver wrote it under another name
             raise _unsuitable_format(path)
         # Some formats do not report a failure on closing.

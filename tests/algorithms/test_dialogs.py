@@ -7,7 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from qgis.core import QgsApplication, QgsProcessingContext
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingContext,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+)
 from qgis.PyQt.QtCore import QUrl
 
 from covermap.algorithms.toolbox.model_action import EditCopy
@@ -93,3 +99,16 @@ def test_the_menu_entry_needs_no_class_that_qgis_is_dropping(monkeypatch, missin
     entry.register()
     assert (entry.action is None) == bool(missing)
     entry.unregister()
+
+
+def test_a_saved_model_that_trains_on_a_raster_stays_valid(image):
+    """The designer stores an empty value for each input that is left out."""
+    step = QgsProcessingModelChildAlgorithm("covermap:signatures")
+    signatures = algorithm("signatures")
+    for parameter in signatures.parameterDefinitions():
+        if not parameter.isDestination():
+            value = image if parameter.name() in ("INPUT", "TRAINING_RASTER") else parameter.defaultValue()
+            step.addParameterSources(parameter.name(), [QgsProcessingModelChildParameterSource.fromStaticValue(value)])
+    model = QgsProcessingModelAlgorithm()
+    model.addChildAlgorithm(step)
+    assert model.validate() == (True, [])

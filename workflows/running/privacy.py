@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from html import unescape
@@ -26,7 +27,8 @@ def refuse_storing_credentials(outputs: Iterable[Path]) -> None:
     for path in outputs:
         if path.suffix.lower() == ".vrt":
             text = unescape(path.read_text(encoding="utf-8", errors="replace"))
-            if without_credentials(text) != text:
+            sources = re.findall(r"<Source(?:Filename|Dataset)[^>]*>([^<]*)", unescape(text))  # a VRT may hold another
+            if any(without_credentials(source) != source for source in sources):
                 raise CovermapError(
                     f"{path.name} would store the password or token in an input's address. End the output's name "
                     "with .tif, which holds the pixels instead."

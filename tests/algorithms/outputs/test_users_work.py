@@ -241,3 +241,22 @@ def test_old_pyramids_go(trained, tmp_path, option):
     gdal.SetConfigOption(option, None)
     dataset = gdal.Open(run("supervised", **trained, OUTPUT=path)["OUTPUT"])
     assert dataset.GetRasterBand(1).GetOverviewCount() == 0
+
+
+def test_a_map_that_was_painted_over_is_kept(trained, tmp_path):
+    path = run("supervised", **trained, OUTPUT=tmp_path / "map.tif")["OUTPUT"]
+    run("supervised", **trained, OUTPUT=path)
+    assert not list(tmp_path.glob("*backup*"))
+    gdal.Open(path, gdal.GA_Update).WriteRaster(0, 0, 1, 1, b"\3")
+    run("supervised", **trained, OUTPUT=path)
+    assert (read(path)[0, 0], read(tmp_path / "map.backup.tif")[0, 0]) == (1, 3)
+
+
+def test_a_table_is_added_while_another_is_being_edited(class_map, tmp_path):
+    path = write_layer(tmp_path / "work.gpkg", [(box(0, 0, 5, 5), 1)], {"class": int})
+    layer = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{path}|layername=work", "areas"))
+    layer.startEditing()
+    layer.changeAttributeValue(1, 1, 7)
+    for size in (30, 33):
+        assert len(records(run("sample", INPUT=class_map, SIZE=size, OUTPUT=saved_to(path, "s"))["OUTPUT"])) == size
+    assert layer.commitChanges() and read_layer(path) == [{"class": 7}]
