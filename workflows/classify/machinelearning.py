@@ -50,6 +50,7 @@ def machinelearning(job: Job) -> None:
         lambda: model_page(options.model.value, image.name, fitted, model.training),
         model_figures(fitted, model.training),
     )
-    # These models take microseconds a pixel. Smaller windows keep the progress bar moving.
-    engine = replace(job.engine.part(0.25, 1), block_bytes=job.engine.block_bytes // 2)
+    engine = job.engine.part(0.25, 1)
+    if options.model.needs_scikit_learn:  # these take microseconds a pixel: smaller windows keep the progress moving
+        engine = replace(engine, block_bytes=engine.block_bytes // 2)
     mapping.make(image, model.classifier, engine, model.training)

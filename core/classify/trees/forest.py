@@ -23,7 +23,7 @@ MAX_NODES = 25_000_000  # whose file stays under the limit on JSON
 _GROUP = 10  # trees that vote together
 _DECISIVE = 3.0  # standard deviations; see `_rival_votes`
 _MAX_SLICED_NODES = 5000  # in the average tree. Larger trees are quicker to walk.
-_VALUES_AT_ONCE = 1 << 22  # bands and votes held while voting
+_VALUES_AT_ONCE = 1 << 23  # bands and votes held while voting
 _GROWN_AT_ONCE = 1 << 19  # pixels times trees times bands tried
 
 

@@ -16,7 +16,9 @@ from .bins import Bins
 from .tree import LEAF, Tree
 
 WORD = 64  # pixels
-_BUFFER_WORDS = 1 << 20  # for the sets of all the nodes, which should stay in the processor's cache
+# For the sets of all the nodes. With two threads, less makes them wait for the interpreter's lock between short
+# operations, and more overflows a 32 MB cache.
+_BUFFER_WORDS = 3 << 19
 _MIN_WORDS = 32
 _MAX_WORDS = 1024
 _WALKED_PIXELS = 1 << 15
