@@ -58,8 +58,8 @@ _FILLER = r"\b(bands?|surface|reflectance|refl|radiance|sr|toa|boa|[126]0m|\d{4,
 _DATE = r"(?<!\d)((?:19|20)\d\d)( ?)(\d\d)\2(\d\d)(?:t\d{6}| ?t\d\d \d\d \d\dz?)?(?!\d)"
 _DAY_OF_YEAR = r"(?:\bl[cote]\d{7}|\ba|\bdoy|\b)((?:19|20)\d\d)(\d{3})(?!\d)"  # early Landsat names, MODIS and HLS
 _QUALITY = (
-    r"\b(scl|qa( ?60)?|bqa|qc|c?fmask|udm2?|msk [a-z]+|cldprb|snwprb|scene classification|(^|pixel )quality|^clm|^clp"
-    r"|(cloud|shadow|data|valid) ?(mask|probability)|pixel reliability|summaryqa|detailedqa)"
+    r"\b(scl|qa( ?60)?|bqa|qc|c?fmask|udm2?|msk [a-z]+|cldprb|snwprb|scene classification|(^|pixel )quality"
+    r"|^(cl[dmp]|snw)|(cloud|shadow|data|valid) ?(mask|probability)|pixel reliability|summaryqa|detailedqa)"
     r"( (pixel|radsat|aerosol))?"
 )
 _AFTER_QUALITY = rf"( (band|layer|map|flags?|\d+k?m|{_EDITED}))*$"
@@ -131,14 +131,25 @@ def identify(names: Sequence[str], declared: Sequence[Identity] = ()) -> tuple[I
         stated if stated.recipe else stated.completed_by(from_name(name))
         for name, stated in zip(names, declared or [Identity()] * len(names))
     ]
-    if any(identity.sensor_band == "B8A" for identity in found):  # no other sensor has a band 8A
-        found = [with_role(identity, SENTINEL_2) for identity in found]
-    return tuple(found)
+    sensor = _sensor_of(names, found)
+    return tuple(with_role(identity, sensor) for identity in found)
+
+
+def _sensor_of(names: Sequence[str], identities: Sequence[Identity]) -> Mapping[str, str]:
+    """The roles of the one sensor that has such a set of bands; none if it could be another's."""
+    if any(identity.sensor_band == "B8A" for identity in identities):
+        return SENTINEL_2
+    # In Landsat's Level-2 products band 6 is surface reflectance from Landsat 8 on, and temperature before.
+    words = {word for name in names for word in re.findall(r"\bs[rt] b\d+\b", _plain(name))}
+    is_oli = bool(words & {"sr b6", "st b10"})
+    is_tm = "st b6" in words or ("sr b6" not in words and words >= {f"sr b{number}" for number in (1, 2, 3, 4, 5, 7)})
+    return {} if is_oli == is_tm else LANDSAT_OLI if is_oli else LANDSAT_TM
 
 
 def with_role(identity: Identity, sensor: Mapping[str, str]) -> Identity:
     """The identity with the role that its band number has on a sensor, unless it has a role already."""
-    return replace(identity, role=identity.role or sensor.get(identity.sensor_band, ""))
+    role = sensor.get(identity.sensor_band) if sensor and not identity.role else None
+    return replace(identity, role=role) if role else identity
 
 
 @lru_cache(maxsize=4096)
@@ -152,6 +163,8 @@ def from_name(name: str) -> Identity:
         label = "SCL" if quality[1] == "scene classification" else quality[1].upper().replace(" ", "_")
         return Identity(QUALITY, None, date, label)
     role = _role_of(undated) or (TERRAIN if re.search(_TERRAIN, undated) else "")
+    if role == TERRAIN:
+        return Identity(TERRAIN)  # the date of an elevation model is no date of a series
     sensor = next((roles for start, roles in _PRODUCTS if re.search(start, text.replace(".", " "))), {})
     return with_role(Identity(role, _wavelength(text), date, _sensor_band(undated)), sensor)
 

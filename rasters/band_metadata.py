@@ -20,6 +20,7 @@ from ..core.legend import as_number
 from .gdal_calls import decoded, numpy_type
 
 Ranges = tuple[tuple[float, float], ...]
+BASELINE_KEY = "PROCESSING_BASELINE"
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 _MAX_MICROMETRES = 100  # a wavelength without units that is below this cannot be in nanometres
 
@@ -61,6 +62,8 @@ def describe_bands(dataset: gdal.Dataset, path: str, nodata: Mapping[int, Ranges
     for band, identity, file in zip(bands, identities, _band_files(dataset, path)):
         # A derived band's file may be named after the bands that it came from.
         of_file = _file_identity(PurePath(file)) if file and not identity.recipe else Identity()
+        if not file and identity.sensor_band:  # a scene's name tells what its B4 is
+            of_file = Identity(from_name(f"{PurePath(path).stem} {identity.sensor_band}").role)
         described.append(replace(band, file=file, identity=identity.completed_by(of_header).completed_by(of_file)))
     return described
 
@@ -107,6 +110,8 @@ def _describe(band: gdal.Band, shared: Mapping[str, str], nodata: Mapping[int, R
     own_mask = flags in (0, gdal.GMF_PER_DATASET, gdal.GMF_PER_DATASET | gdal.GMF_NODATA)
     mask = (1 if flags & gdal.GMF_PER_DATASET else band.GetBand()) if own_mask else 0
     items = _items(band, "IMAGERY") | _items(band)
+    if "BANDNAME" in items and BASELINE_KEY in shared:  # as GDAL reads a Sentinel-2 product, and copies it
+        items[BASELINE_KEY] = shared[BASELINE_KEY]
     return Band(
         band.GetBand(),
         decoded(band.GetDescription()).strip(),

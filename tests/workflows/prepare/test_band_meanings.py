@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from osgeo import gdal
-from scenes import TRUTH, band_files, covers, edited, scene, stacked, training
+from striped_scene import TRUTH, band_files, covers, edited, scene, stacked, training
 
 from covermap import api
 from covermap.core.errors import CovermapError
@@ -189,3 +189,26 @@ def test_texture_with_other_settings_is_refused(tmp_path, options):
     first = api.texture(image, output=tmp_path / "first.tif")["OUTPUT"]
     with pytest.raises(CovermapError, match="made differently"):
         carried_over(tmp_path, first, api.texture(image, output=tmp_path / "second.tif", **options)["OUTPUT"])
+
+
+@pytest.mark.parametrize(
+    ("scene_name", "names", "values", "options"),
+    [
+        ("LC08_L2SP_190035_20230601_20230607_02_T1_stack", (), (8364, 20000), {"red": 1, "nir": 2}),
+        ("LT05_L2SP_190035_19980601_20200607_02_T1", ("B3", "B4"), (8364, 20000), {}),
+        ("S2A_MSIL2A_20230601T100031_N0509_R122_T33SWV_20230601T150000", ("B4", "B8"), (1300, 4500), {}),
+        ("export", ("SR_B4", "SR_B5", "SR_B6"), (8364, 20000, 15000), {}),
+        ("export", ("SR_B3", "SR_B4", "ST_B6"), (8364, 20000, 45000), {}),
+    ],
+)
+def test_one_file_with_all_of_a_products_bands(tmp_path, scene_name, names, values, options):
+    image = write_raster(tmp_path / f"{scene_name}.tif", flat(*values), names=names)
+    assert ndvi_of(tmp_path, image, **options) == pytest.approx(NDVI, abs=1e-3)
+
+
+@pytest.mark.parametrize(("baseline", "values"), [("05.09", (1300, 4500)), ("03.01", (300, 3500))])
+def test_a_copy_of_what_gdals_sentinel_2_driver_reads(tmp_path, baseline, values):
+    items = [{"BANDNAME": "B4", "WAVELENGTH": "665"}, {"BANDNAME": "B8", "WAVELENGTH": "842"}]
+    image = edited(write_raster(tmp_path / "copy.tif", flat(*values)), metadata=items)
+    gdal.Open(image, gdal.GA_Update).SetMetadata({"PROCESSING_BASELINE": baseline})
+    assert ndvi_of(tmp_path, image) == pytest.approx(NDVI)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from osgeo import gdal
-from scenes import EMPTY, TRUTH, band_files, covers, edited, expected, mapped, scene, stacked, training
+from striped_scene import EMPTY, TRUTH, band_files, covers, edited, expected, mapped, scene, stacked, training
 
 from covermap import api
 from covermap.rasters.grid import Grid

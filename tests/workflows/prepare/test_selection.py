@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from osgeo import gdal
-from scenes import TRUTH, band_files, edited, expected, mapped, scene, stacked, training
+from striped_scene import TRUTH, band_files, edited, expected, mapped, scene, stacked, training
 
 from covermap import api
 from covermap.core.errors import CovermapError
