@@ -212,3 +212,10 @@ def test_a_copy_of_what_gdals_sentinel_2_driver_reads(tmp_path, baseline, values
     image = edited(write_raster(tmp_path / "copy.tif", flat(*values)), metadata=items)
     gdal.Open(image, gdal.GA_Update).SetMetadata({"PROCESSING_BASELINE": baseline})
     assert ndvi_of(tmp_path, image) == pytest.approx(NDVI)
+
+
+def test_signatures_carry_over_to_a_scene_with_other_empty_bands(tmp_path):
+    first, second = scene(6), scene(6, seed=1)
+    first[1] = second[4] = 0
+    images = [write_raster(tmp_path / f"{name}.tif", values, 0) for name, values in (("a", first), ("b", second))]
+    assert np.array_equal(carried_over(tmp_path, *images), TRUTH)
