@@ -15,6 +15,8 @@ _LATTICE = (257, 65)  # the most rows and columns at which the area is worked ou
 
 @dataclass(frozen=True, eq=False)
 class PixelArea:
+    """The area of each pixel of a grid: one figure, or a lattice of figures to interpolate between."""
+
     grid: Grid
     unit: str  # 'ha', or 'pixels' where there is no CRS
     nominal: float  # of every pixel, unless there is a lattice
@@ -22,6 +24,7 @@ class PixelArea:
 
     @classmethod
     def from_grid(cls, grid: Grid) -> PixelArea:
+        """The nominal area where the CRS keeps areas nearly true, and otherwise the area on the ellipsoid."""
         crs = spatial_reference(grid.crs) if grid.crs else None
         if crs is None or (crs.GetName() or "").startswith("Undefined"):
             return cls(grid, "pixels", 1.0)
@@ -37,6 +40,7 @@ class PixelArea:
 
     @property
     def method(self) -> str:
+        """A sentence for a report, on how the areas were found."""
         if self.unit == "pixels":
             return "The map has no CRS, so areas are in pixels."
         if self.lattice is None:

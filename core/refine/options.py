@@ -8,12 +8,16 @@ MAX_MAJORITY_WINDOW = 101
 
 
 class Unlisted(Enum):
+    """What becomes of the codes that a recoding table leaves out."""
+
     KEEP = "Keep them"
     UNCLASSIFIED = "Make them unclassified"
     NODATA = "Make them nodata"
 
 
 class AndersonSource(Enum):
+    """What tells each class's place in Anderson's system."""
+
     CODES = "Anderson codes, or else the class names"
     TABLE = "The table"
     NAMES = "The map's class names"

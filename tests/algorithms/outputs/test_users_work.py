@@ -260,3 +260,10 @@ def test_a_table_is_added_while_another_is_being_edited(class_map, tmp_path):
     for size in (30, 33):
         assert len(records(run("sample", INPUT=class_map, SIZE=size, OUTPUT=saved_to(path, "s"))["OUTPUT"])) == size
     assert layer.commitChanges() and read_layer(path) == [{"class": 7}]
+
+
+@pytest.mark.parametrize("name", ["checksum-1.csv", "checksum-1.gpkg"])
+def test_stored_checksums_still_match(class_map, tmp_path, name):
+    for path in (headless.ROOT / "tests/stored").glob(f"{name}*"):
+        shutil.copyfile(path, tmp_path / path.name)
+    assert len(read_layer(run("areas", INPUT=class_map, OUTPUT=tmp_path / name)["OUTPUT"])) == 3

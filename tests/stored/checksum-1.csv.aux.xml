@@ -1,0 +1,1 @@
+<PAMDataset><Metadata><MDI key="COVERMAP_CHECKSUM">8d8707dca1694cf33098f9bff0c25f5a5e505522f925529f2567c9312ff660a4</MDI></Metadata></PAMDataset>
