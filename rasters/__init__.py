@@ -3,8 +3,10 @@
 - `sources`, `uris`: a raster as a user hands it over.
 - `image`, `grid`, `patches`, `pixel_area`: reading an image, and where its pixels lie.
 - `reader`, `strips`: the values that a file stores, at the same cost however it is laid out.
+- `band_metadata`, `reflectance`: what each band is, and how it becomes reflectance.
+- `inspection`, `screening`, `exclusion`: fill, bands that are unfit, gaps, and masks.
 - `training`: the pixels under training data.
-- `writer`, `stack`: writing rasters.
+- `writer`, `stack`, `stack_sources`: writing rasters.
 - `outputs`: publishing outputs all at once, without losing earlier work.
 - `blocks`: the block engine.
 - `maps`: class maps, memberships and segmentations.
