@@ -2,7 +2,7 @@
 applied by maximum likelihood. It needs no training data and nothing installed. Run it as a batch process to map many
 scenes or dates alike.
 
-The model's bands are found in the image by name, else by number. An image that is unlike the training data, such as
+The model's bands are found in the image by what they are. An image that is unlike the training data, such as
 one in other units or from another season, is refused.
 """
 

@@ -1,7 +1,7 @@
 """Gives each pixel the class whose signature it fits best, by maximum likelihood, Mahalanobis distance, minimum
 distance, parallelepiped or spectral angle.
 
-The signatures' bands are found in the image by name, else by number. Choose fewer under 'Bands' to classify with
+The signatures' bands are found in the image by what they are. Choose fewer under 'Bands' to classify with
 a subset. The log says what was done about any class with too few pixels or a singular covariance.
 """
 
