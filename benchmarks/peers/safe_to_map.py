@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import resource
 import sys
@@ -29,7 +30,7 @@ def covermap() -> Work:
     import headless
 
     headless.import_checkout()
-    from covermap import api
+    api = importlib.import_module("covermap.api")  # its functions are made as it loads
 
     def work(archive: str, scene: Path) -> None:
         api.importscene(archive, output="image.tif")
