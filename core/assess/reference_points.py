@@ -52,32 +52,32 @@ def post_stratified(found: MapAtPoints) -> SampleDesign:
 
 def fit_design(design: SampleDesign, found: MapAtPoints, columns: np.ndarray) -> SampleDesign:
     """A recorded design as it bears on this map, which may be the sample's own, a part of that, or another."""
-    design = replace(design, rows=np.full(len(design.sizes), ANY_ROW))
-    if design.estimator is not Estimator.SIMPLE:
-        design = replace(design, estimator=Estimator.OTHER_STRATA)
+    is_simple = design.estimator is Estimator.SIMPLE
+    estimator = Estimator.SIMPLE if is_simple else Estimator.OTHER_STRATA
+    design = replace(design, estimator=estimator, rows=np.full(len(design.sizes), ANY_ROW))
+    none_clipped = replace(design, clipped=np.zeros(len(design.sizes)))
     rows = _rows_of_strata(design, found)
+    is_known = rows != ANY_ROW
     frame = design.sizes + design.excluded
-    has_codes = design.estimator is not Estimator.SIMPLE and _has_stratum_codes(design, found)
-    seen = rows != ANY_ROW
-    is_on_map = not design.count(found.rows < 0).any()
-    # Strata lie within classes if each shows one class, and their sizes add up to the classes'.
-    sizes_by_row = np.bincount(rows[seen], frame[seen], len(found.pixels))
-    if is_on_map and seen[design.count() > 0].all() and np.allclose(sizes_by_row[rows[seen]], found.pixels[rows[seen]]):
-        if has_codes and (found.pixels.sum() > frame.sum() - 0.5 or not design.clipped.any()):
-            names = stratum_names(found.legend)
-            names = [name if row == ANY_ROW else names[row] for name, row in zip(design.names, rows)]
-            return replace(design, estimator=Estimator.STRATIFIED, names=names, rows=rows, clipped=0 * design.clipped)
-        if found.pixels.sum() > frame.sum() - 0.5:
-            return replace(design, rows=rows, clipped=0 * design.clipped)
+    has_codes = not is_simple and _has_stratum_codes(design, found)
+    is_smaller = found.pixels.sum() < frame.sum() - 0.5
 
-    is_same_scale = np.allclose(design.area[found.rows >= 0], found.pixel_areas[found.rows >= 0], rtol=0.01)
-    is_part = found.pixels.sum() < frame.sum() and (found.pixels[rows[seen]] <= frame[seen]).all()
-    if has_codes and is_same_scale and is_part:
+    if not is_smaller and _lie_within_classes(design, rows, found):
+        classes = stratum_names(found.legend)
+        names = [
+            name if row == ANY_ROW else classes[row] if has_codes else f"{name}, a part of {classes[row]}"
+            for name, row in zip(design.names, rows)
+        ]
+        return replace(none_clipped, estimator=Estimator.STRATIFIED if has_codes else estimator, names=names, rows=rows)
+
+    on_map = found.rows >= 0
+    is_same_scale = np.allclose(design.area[on_map], found.pixel_areas[on_map], rtol=0.01)
+    if has_codes and is_same_scale and is_smaller and (found.pixels[rows[is_known]] <= frame[is_known]).all():
         design = _clipped_by_class(replace(design, rows=rows), found)
         return _stratified_within(design, found, columns) or design
     if design.clipped.any() and found.areas.sum() < _CLEARLY_CLIPPED * design.frame_area:
         return _clipped_by_area(design, found)
-    return replace(design, clipped=0 * design.clipped)
+    return none_clipped
 
 
 def design_of_zone(design: SampleDesign, zone: MapAtPoints, columns: np.ndarray) -> SampleDesign:
@@ -153,6 +153,16 @@ def _rows_of_strata(design: SampleDesign, found: MapAtPoints) -> np.ndarray:
     return rows
 
 
+def _lie_within_classes(design: SampleDesign, rows: np.ndarray, found: MapAtPoints) -> bool:
+    """Whether each stratum shows one class, as `rows` gives them, and the strata's sizes add up to their classes'."""
+    has_points = design.count() > 0
+    if design.count(found.rows < 0).any() or (rows[has_points] == ANY_ROW).any():
+        return False
+    rows = rows[has_points]
+    sizes = np.bincount(rows, (design.sizes + design.excluded)[has_points])
+    return bool(np.allclose(sizes[rows], found.pixels[rows], rtol=1e-6))
+
+
 def _has_stratum_codes(design: SampleDesign, found: MapAtPoints) -> bool:
     """Whether the map's value at each point on it is the code of the point's stratum."""
     members = (design.stratum != NO_STRATUM) & (found.rows >= 0)
@@ -174,7 +184,7 @@ def _clipped_by_class(design: SampleDesign, found: MapAtPoints) -> SampleDesign:
     variances = trials * shares * (1 - shares)
     is_short = shortfall.sum() - 0.5 > _FALSE_ALARM_Z * np.sqrt(variances.sum())
     is_short |= min(map(binomial_cdf, on_map, trials.round(), shares)) < _FALSE_ALARM / len(shares)
-    deleted = np.clip(shortfall + 2 * np.sqrt(variances), 0, design.deleted) if is_short else 0 * design.deleted
+    deleted = np.clip(shortfall + 2 * np.sqrt(variances), 0, design.deleted) if is_short else np.zeros(len(shares))
     return _with_deleted(replace(design, rows=rows), deleted, np.delete(found.pixels, rows[rows != ANY_ROW]).sum())
 
 
@@ -187,7 +197,7 @@ def _clipped_by_area(design: SampleDesign, found: MapAtPoints) -> SampleDesign:
     shares = (on_map + 0.5) / (trials + 1)
     deviation = np.sqrt(areas**2 @ (shares * (1 - shares) / trials))
     if shortfall <= _FALSE_ALARM_Z * deviation:
-        return _with_deleted(design, 0 * design.deleted, 0)
+        return _with_deleted(design, np.zeros(len(trials)), 0)
     absent_area = areas @ (design.clipped / trials)
     return _with_deleted(design, design.deleted * min((shortfall + 2 * deviation) / absent_area, 1), np.inf)
 

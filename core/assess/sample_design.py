@@ -74,7 +74,7 @@ class SampleDesign:
         """
         weights = numbers["weight"]
         keys = [key if weight > 0 else None for key, weight in zip(keys, weights)]
-        codes = [key for key in dict.fromkeys(keys) if key is not None]
+        codes = sorted(set(keys) - {None}, key=str)  # so that the order of the rows changes no digit
         remedy = "Check the field 'stratum', or choose another estimator."
         limits.require_at_most(len(codes), limits.CLASSES + 2, "strata", remedy)
         indices = {code: index for index, code in enumerate(codes)}

@@ -103,8 +103,8 @@ def _hidden_areas(result: Assessment, show: Format) -> Iterator[Block]:
         return each.hidden.area / max(each.area.value or 0, each.mapped_area, 1e-9) if each.hidden else 0
 
     texts = [
-        f"{each.entry.name}: none of the {hidden.points:,} points in {hidden.stratum} is of this class, but that "
-        f"stratum could still hold {show(hidden.area)} {result.unit} of it."
+        f"Up to {show(hidden.area)} {result.unit} of {each.entry.name} could lie unseen in {hidden.stratum}. None of "
+        f"the {hidden.points:,} points there is of this class."
         for each in sorted(result.classes, key=share, reverse=True)[:_MAX_HIDDEN]
         if (hidden := each.hidden) and share(each) > _WORTH_SAYING
     ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.assess.accuracy import Assessment
 from ...core.assess.estimators import Estimate
+from ...core.assess.intervals import z_score
 from ...core.assess.label_table import Agreement
 from ...core.assess.options import Estimator
 from ...core.errors import listed
@@ -64,8 +65,8 @@ def _headline(findings: MapFindings) -> Headline:
     elif overall.interval:
         remark = f"{interval_title(result.level)} {range_text(overall, percent)}"
         if margin := overall.normal_margin(result.level):
-            name = estimate_headers(result.level)[-1]
-            remark += f"; standard error {percent(overall.se, 2)}; {name} is {percent(margin, 2)}"
+            errors = f"{z_score(result.level):.3g}"
+            remark += f". Standard error {percent(overall.se, 2)}, and {errors} of them {percent(margin, 2)}"
     if findings.excluded_share or findings.is_part:
         meaning += f" of {findings.describes}"
     kappa = result.kappa

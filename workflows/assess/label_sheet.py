@@ -57,6 +57,8 @@ def read_sheet(source: Features, label_field: str, monitor: Monitor) -> Features
 
 def as_field_number(value: object, field: str) -> float:
     """The number in a sample's field, which a spreadsheet may have given a decimal comma; NaN if there is none."""
+    if value is None:
+        return math.nan
     if isinstance(value, (int, float)):
         return float(value)
     text = re.sub(r"[\s'\N{RIGHT SINGLE QUOTATION MARK}]", "", str(value)).replace("\N{MINUS SIGN}", "-")

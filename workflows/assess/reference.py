@@ -128,14 +128,14 @@ class ReferencePoints:
                 else "Label them or, if the labelled points are a random part of the layer, select only those."
             )
             monitor.warn(
-                f"{is_missing.sum():,} points were skipped, ignored or could not be told. They may be the hard ones, "
-                f"so the intervals allow for any class there. {remedy}"
+                f"{is_missing.sum():,} points have no usable label. They may be the hard ones, so the intervals allow "
+                f"for any class there. {remedy}"
             )
         if deleted:
             monitor.warn(
-                f"Up to {deleted:,} points of the sample have been deleted or are not selected. They may be the hard "
-                "ones, so the intervals allow for any class there. Use the whole sample, also for a part of the map "
-                "or for zones."
+                f"Up to {deleted:,} points of the sample have been deleted, moved or left unselected. They may be the "
+                "hard ones, so the intervals allow for any class there. Use the whole sample, also for a part of the "
+                "map or for zones."
             )
         return int(is_missing.sum()) + deleted
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ...core.assess.integrity import copies, draws_by_position, with_gaps
 from ...core.assess.label_table import is_unlabelled
 from ...core.assess.labelling import CANNOT_TELL, SECOND_INTERPRETER
 from ...core.assess.sample_design import FIELDS, SampleDesign
-from ...core.errors import CovermapError
+from ...core.errors import CovermapError, listed
 from ...core.labels import label_key
 from ...core.legend import is_blank
 from ...core.monitor import Monitor
@@ -66,11 +67,11 @@ class SamplePoints:
         points = cls(source, records, labels, np.transpose(places), grid.crs, np.zeros(len(records), int))
         if is_table:
             require_unrounded(source.name, np.append(points.numbers("lon"), points.numbers("lat")), points.hectares)
-            points = replace(points, places=points._places_as_drawn(grid, monitor))
-            if np.isnan(points.places).all():
+            points = replace(points, places=points._stated_places(grid, monitor))
+            if len(lost := points.numbers("point")[np.isnan(points.places).any(axis=0)]):
                 raise CovermapError(
-                    f"'{source.name}' has no coordinates in 'lon' and 'lat'. Give it as the labels (LABELS) of the "
-                    "sample's layer."
+                    f"In '{source.name}', 'lon' and 'lat' are not coordinates at points {listed(lost.astype(int))}. "
+                    "Restore them, or give the table as the labels (LABELS) of the sample's layer."
                 )
         return points._repaired(grid, monitor) if points.is_numbered_sample else points
 
@@ -96,9 +97,13 @@ class SamplePoints:
 
     def numbers(self, name: str) -> np.ndarray:
         """The same as numbers, with NaN for what is not one."""
-        if self.source.find_column(name) is None:
-            return np.full(len(self.records), np.nan)
-        return np.array([as_field_number(value, name) for value in self.values(name)], float)
+        if name not in self._numbers:
+            self._numbers[name] = np.array([as_field_number(value, name) for value in self.values(name)], float)
+        return self._numbers[name]
+
+    @cached_property
+    def _numbers(self) -> dict[str, np.ndarray]:
+        return {}
 
     def places_on(self, grid: Grid, monitor: Monitor) -> np.ndarray:
         """The points' x and y in a grid's CRS."""
@@ -120,12 +125,19 @@ class SamplePoints:
         examined = np.array([not is_unlabelled(label) for label in self.labels])
         return with_gaps(design, self.draws, numbers["point"], drawn, examined, on_map)
 
-    def _places_as_drawn(self, grid: Grid, monitor: Monitor) -> np.ndarray:
-        """Where the fields say that the points were drawn, in the grid's CRS."""
+    def _stated_places(self, grid: Grid, monitor: Monitor) -> np.ndarray:
+        """The places that `lon` and `lat` give, in the grid's CRS; without those, `x` and `y`."""
         degrees = np.array([self.numbers("lon"), self.numbers("lat")])
         if grid.crs and np.isfinite(degrees).any():
             return coordinates_in(grid, degrees, LONGITUDE_LATITUDE, monitor)
         return np.array([self.numbers("x"), self.numbers("y")])
+
+    def _places_as_drawn(self, grid: Grid, monitor: Monitor) -> np.ndarray:
+        """`x` and `y` where they are in the grid's CRS, since people edit `lon` and `lat` to move a point."""
+        stated = self._stated_places(grid, monitor)
+        own = np.array([self.numbers("x"), self.numbers("y")])
+        agree = _pixels_apart(own, stated, grid) < _AT_CENTRE
+        return np.where(np.isfinite(own).all(axis=0) & (agree.mean() > 0.5), own, stated)
 
     def _repaired(self, grid: Grid, monitor: Monitor) -> SamplePoints:
         """Moved points go back without their labels, which describe other places. Copies become one point."""
@@ -158,8 +170,9 @@ class SamplePoints:
             if len({label_key(labels[index]) for index in answered if not is_unlabelled(labels[index])}) > 1:
                 labels[answered[0]] = CANNOT_TELL
                 disputed += 1
-        kept = np.flatnonzero(is_kept)
-        damage = {"copied": len(labels) - len(kept), "moved": int(is_moved[kept].sum()), "disputed": disputed}
+        damage = {"copied": int((~is_kept).sum()), "moved": int((is_moved & is_kept).sum()), "disputed": disputed}
+        # A moved point whose own place is not on record is as one that was deleted.
+        kept = np.flatnonzero(is_kept if any(ids) else is_kept & ~is_moved)
         records = [self.records[index] for index in kept]
         return SamplePoints(
             self.source, records, [labels[i] for i in kept], places[:, kept], self.crs, draws[kept], damage
@@ -170,18 +183,26 @@ class SamplePoints:
         pixel_area = PixelArea.from_grid(grid)
         has_size = (self.hectares > 0) & (pixel_area.unit == "ha")
         sides = np.sqrt(np.where(has_size, self.hectares / pixel_area.nominal, 1))  # in the grid's pixels
-        distances = np.abs(np.subtract(grid.to_pixel(*self.places), grid.to_pixel(*drawn_at))).max(axis=0)
+        distances = _pixels_apart(self.places, drawn_at, grid)
+        is_away = np.isfinite(drawn_at).all(axis=0) & ~(distances <= sides / 2)
+        if not is_away.any():
+            return is_away
         # QGIS and GDAL may cross datums by different routes, so the layer's own coordinates are tried too.
         own = [(coordinates_of_points(feature.wkb) or [(math.nan,) * 2])[0] for feature in self.source.rows]
         stated = np.array([self.numbers("x"), self.numbers("y")])
         is_untouched = len(own) == len(self.records) and np.isclose(np.transpose(own), stated, 1e-12, 0).all(axis=0)
-        return np.isfinite(drawn_at).all(axis=0) & ~((distances <= sides / 2) | is_untouched)
+        return is_away & np.logical_not(is_untouched)
 
     def _is_off_centre(self, grid: Grid) -> np.ndarray:
         """For a sample that does not record its places: whether a point has left its pixel's centre on its own grid."""
         at_centre = (np.abs(np.mod(grid.to_pixel(*self.places), 1) - 0.5) < _AT_CENTRE).all(axis=0)
         is_same_size = not (np.abs(self.hectares / PixelArea.from_grid(grid).nominal - 1) > 0.25).any()
         return ~at_centre & (is_same_size and at_centre.mean() > _MIN_AT_CENTRES)
+
+
+def _pixels_apart(first: np.ndarray, second: np.ndarray, grid: Grid) -> np.ndarray:
+    """The distance between places, (2, n), along whichever of the grid's axes it is greater."""
+    return np.abs(np.subtract(grid.to_pixel(*first), grid.to_pixel(*second))).max(axis=0)
 
 
 def is_sheet(source: Features) -> bool:
