@@ -17,7 +17,7 @@ from ..shared.reference import confidence_level, label_parameters, match_paramet
 
 TITLE = "Compare two maps"
 TAGS = "change detection,transition,from-to,cross tabulation,mcnemar"
-PAGE = "accuracy"
+PAGE = "change"
 
 
 def parameters() -> Iterator[p.Parameter]:
