@@ -19,6 +19,8 @@ from .enlarging import ExistingSample
 from .sample_layer import SHEET_FIELDS, entries_of, labelling_style, sample_records
 from .sampling import CountedFrame, Frame, Points
 
+_SPREADSHEETS = (".csv", ".xlsx", ".ods")
+
 
 def sample(job: Job) -> None:
     """Draw a probability sample of pixels, or enlarge one, and write it as points that are ready to label."""
@@ -50,8 +52,11 @@ def sample(job: Job) -> None:
     else:
         records = sample_records(counted, points, design)
         job.monitor.info(f"Drew {len(records):,} points.")
-    rows = ((point_wkb(record["x"], record["y"]), list(map(record.get, fields))) for record in records)
-    output.write(fields, rows, POINT, class_map.grid.crs, labelling_style(counted.classes.legend))
+    if job.results.get("OUTPUT", "").lower().endswith(_SPREADSHEETS):  # the fields hold the coordinates
+        output.write_table(fields, (list(map(record.get, fields)) for record in records))
+    else:
+        rows = ((point_wkb(record["x"], record["y"]), list(map(record.get, fields))) for record in records)
+        output.write(fields, rows, POINT, class_map.grid.crs, labelling_style(counted.classes.legend))
     sheet.write_table(SHEET_FIELDS, (list(map(record.get, SHEET_FIELDS)) for record in records))
 
 
