@@ -184,7 +184,7 @@ def _choice_blocks(fit: AutomaticFit) -> Iterator[Block]:
         row += [percent(held_out.overall), percent(_mean_f1(held_out)), f"{held_out.brier:.3f}"]
     caption = (
         "The Brier score is the mean squared error of the memberships: 0 is perfect. The weights are those that give "
-        "the blend the lowest score, pulled towards equal where there are few areas to judge by."
+        "the blend the lowest score, pulled towards the defaults where there are few areas to judge by."
     )
     if len(validation.final.sample) < len(validation.blend.sample):
         caption += " The last row is from a sample of the pixels behind the others."

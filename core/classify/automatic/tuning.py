@@ -6,7 +6,7 @@ the pixels of one area mostly stand or fall together.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,14 +16,15 @@ from .classifier import Calibration, Evidence
 from .sampling import AreaSample
 
 # These were chosen on the design sets (docs/automatic.md).
-_PULL_TO_EQUAL = 1.0  # the weight, in areas, of the penalty on unequal members
+DEFAULT_WEIGHTS = (0.15, 0.15, 0.45, 0.25)  # in the order of `Learner`; alone, the extra trees are most often best
+_PULL_TO_WEIGHTS = 0.5  # the weight, in areas, of the default weights
 _PRIOR_POWER = 0.8  # 1 trusts the classes' shares of the training pixels, and 0 makes all classes equally likely
 DEFAULT_CONTEXT = 0.75
 _CONTEXTS = (0.0, 0.25, 0.5, DEFAULT_CONTEXT, 0.9)
-_CONTEXT_COST = 0.012  # the fall in the Brier score that pays for moving the context's weight by 1
+_PULL_TO_CONTEXT = 0.5  # over the number of areas: the fall in the Brier score that pays for a change of 1
 _DEFAULT_SHARPNESS = 1.3  # a mean of several members is less sure than it should be
 _MAX_CONFUSION = 0.01  # between classes that count as distinct
-_PULL_TO_DEFAULT = 20  # the weight, in areas, of the default sharpness
+_PULL_TO_SHARPNESS = 20  # the weight, in areas, of the default sharpness
 
 _MAX_CLASS_SIZE = 5000  # for the priors, as in the plain forest: a huge polygon is easy to draw, and says little
 _AREA_POWER = 0.5  # an area weighs as the square root of its size
@@ -32,21 +33,21 @@ _SHARPNESSES = np.geomspace(0.25, 4, 33)
 _ITERATIONS = 300
 
 
-def blend_weights(shares: np.ndarray, sample: AreaSample) -> np.ndarray:
+def blend_weights(shares: np.ndarray, sample: AreaSample, default: Sequence[float] = DEFAULT_WEIGHTS) -> np.ndarray:
     """A weight for each member, from its held-out memberships (members, classes, n): stacking (Wolpert, 1992).
 
-    The weights minimise the blend's Brier score plus their Kullback-Leibler divergence from equal weights, by
+    The weights minimise the blend's Brier score plus their Kullback-Leibler divergence from the `default`, by
     exponentiated gradient descent. The more areas there are, the less the divergence counts.
     """
-    weights = np.full(len(shares), 1 / len(shares))
+    weights = np.array(default)
     if not len(sample):
         return weights
     pixel_weights = sample.weights(_AREA_POWER)
     errors = membership_errors(shares, sample.classes)
     products = np.einsum("mkn,lkn,n->ml", errors, errors, pixel_weights)
-    penalty = _PULL_TO_EQUAL / _effective_areas(sample)
+    penalty = _PULL_TO_WEIGHTS / _effective_areas(sample)
     for _ in range(_ITERATIONS):
-        gradient = 2 * products @ weights + penalty * np.log(np.maximum(weights, 1e-12))
+        gradient = 2 * products @ weights + penalty * np.log(np.maximum(weights, 1e-12) / default)
         weights = weights * np.exp(-gradient / (2 + penalty))
         weights /= weights.sum()
     return _MIN_WEIGHT + (1 - len(weights) * _MIN_WEIGHT) * weights
@@ -78,19 +79,19 @@ def default_calibration(sample: AreaSample) -> Calibration:
 def calibrate(default: Calibration, evidence: Evidence, sample: AreaSample) -> Calibration:
     """The weight of the context and the sharpness that suit the held-out `evidence` at the pixels of `sample`.
 
-    The context leaves its default only for a real gain, since areas show little of boundaries.
-    With few areas, a classifier that lacks some is much worse than the final one, so the sharpness moves less.
+    With few areas, a classifier that lacks some is much worse than the final one, so both stay near their defaults.
     """
     weights = sample.weights(_AREA_POWER)
+    areas = _effective_areas(sample)
 
     def cost(candidate: Calibration) -> float:
         errors = membership_errors(memberships(candidate.scores(evidence)), sample.classes)
         brier = float(np.square(errors).sum(axis=0) @ weights)
-        return brier + _CONTEXT_COST * abs(candidate.context - default.context)
+        return brier + _PULL_TO_CONTEXT / areas * abs(candidate.context - default.context)
 
     candidates = (_with_best_sharpness(replace(default, context=context), evidence, sample) for context in _CONTEXTS)
     best = min(candidates, key=cost)
-    trust = 1 / (1 + _PULL_TO_DEFAULT / _effective_areas(sample))
+    trust = 1 / (1 + _PULL_TO_SHARPNESS / areas)
     return replace(best, sharpness=best.sharpness**trust * default.sharpness ** (1 - trust))
 
 

@@ -63,17 +63,17 @@ def test_the_weights_follow_the_better_member_as_far_as_the_evidence_goes():
     def weight_of_better(areas):
         classes = np.arange(areas) % 2
         good = np.where(np.arange(2)[:, None] == classes, 0.9, 0.1)
-        weights = blend_weights(np.array([good, np.full(good.shape, 0.5)]), points(classes))
+        weights = blend_weights(np.array([good, np.full(good.shape, 0.5)]), points(classes), [0.5, 0.5])
         assert weights.sum() == pytest.approx(1)
         return weights[0]
 
-    assert 0.5 < weight_of_better(2) < 0.7 < weight_of_better(20) < weight_of_better(2000) <= 0.95
+    assert 0.5 < weight_of_better(2) < 0.75 < weight_of_better(20) < weight_of_better(2000) <= 0.95
 
 
 def test_members_that_err_on_different_pixels_share_the_weight():
     classes = np.zeros(900, int)
     right = np.array([np.arange(900) % 3 != member for member in (0, 1, 1)])
-    weights = blend_weights(np.stack([right, ~right], axis=1).astype(float), points(classes))
+    weights = blend_weights(np.stack([right, ~right], axis=1).astype(float), points(classes), [1 / 3] * 3)
     np.testing.assert_allclose(weights, [0.5, 0.25, 0.25], atol=0.03)
 
 
