@@ -112,6 +112,8 @@ class Bands:
     def _by_place(self, others: Bands) -> list[int] | None:
         if self.total == others.total and set(self.numbers) <= set(others.numbers):
             return [others.numbers.index(number) for number in self.numbers]
+        if self.total == others.total and not others.is_chosen:
+            return None  # the same kind of image, of which other bands are in use
         return list(range(len(self))) if len(self) == len(others) else None
 
     def _contradicted(self, others: Bands, places: list[int], found: list[int | None]) -> bool:

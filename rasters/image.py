@@ -85,6 +85,7 @@ class Image:
     file_bands: tuple[Band, ...] = ()  # every one, in the file's order
     fill: tuple[Fill, ...] = ()  # whose bands are indices into `file_bands`
     is_chosen: bool = False  # whether the user picked the bands in use
+    blank: tuple[int, ...] = ()  # the numbers of the bands that are known to be nodata throughout
     _reader: Reader = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -146,8 +147,11 @@ class Image:
             return replace(bands, is_chosen=True)
         # A model may have been trained on bands that are left out here, or without the one that is tagged alpha.
         untagged = [band for band in self.all_bands if not band.is_tagged_alpha]
-        others = [each for each in (self.all_bands, untagged) if each and tuple(each) != self.used]
-        return replace(bands, alternatives=tuple(_as_bands(each, len(each)) for each in others))
+        others = [
+            _as_bands([band for band in each if band.number not in self.blank], len(each))
+            for each in (self.all_bands, untagged)
+        ]
+        return replace(bands, alternatives=tuple(other for other in others if other and other != bands))
 
     @property
     def is_scaled(self) -> bool:

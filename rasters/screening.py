@@ -44,6 +44,13 @@ def unfit_bands(image: Image, monitor: Monitor) -> dict[str, list[Band]]:
     return unfit
 
 
+def blank_bands(image: Image, empty: Sequence[Band]) -> tuple[int, ...]:
+    """The numbers of those empty bands that are nodata, and not 0."""
+    whole = replace(image, used=tuple(empty), area=None, exclude=None)
+    valid = sample(partial(read_box, whole), range(len(empty)), box_of(image.grid.window), FIRST_LOOK)[1]
+    return tuple(band.number for band, own in zip(empty, valid) if not own.any())
+
+
 def unnamed_flags(image: Image) -> list[Band]:
     """A last band that has no name and a few whole values, after bands named as a sensor's: an appended cloud mask."""
     *others, last = image.used

@@ -42,6 +42,7 @@ def match_signatures(job: Job, image: Image, signatures: Signatures) -> tuple[Im
 
 def _share_bands(image: Image, signatures: Signatures, monitor: Monitor) -> tuple[Image, Signatures]:
     """Where the user chose some of the image's bands, or some are unusable, the signatures are cut to the rest."""
+    signatures = _without_blank_bands(image, signatures, monitor)
     offered = image.bands
     is_narrowed = len(image.used) < min(len(signatures.bands), len(image.all_bands))
     has_all = not offered.is_chosen and any(signatures.bands.locate(other) for other in offered.alternatives)
@@ -49,6 +50,19 @@ def _share_bands(image: Image, signatures: Signatures, monitor: Monitor) -> tupl
     if subset is not None:
         signatures = signatures.select(subset)
     return image.select(match_bands(signatures.bands, offered, monitor)), signatures
+
+
+def _without_blank_bands(image: Image, signatures: Signatures, monitor: Monitor) -> Signatures:
+    """The signatures, less any bands that are nodata throughout the image."""
+    if not image.blank:
+        return signatures
+    whole = image.select([band.number for band in image.all_bands]).bands
+    places = signatures.bands.locate(whole) or []
+    kept = [index for index, place in enumerate(places) if whole.numbers[place] not in image.blank]
+    if not 0 < len(kept) < len(places):
+        return signatures
+    monitor.info(f"Classifying with the {len(kept)} of the signatures' {len(places)} bands that are not empty here.")
+    return signatures.select(kept)
 
 
 def _require_image_fit(job: Job, image: Image, training: Signatures, classifier: Classifier | None) -> None:

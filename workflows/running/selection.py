@@ -12,7 +12,7 @@ from ...core.quality import NOT_ZERO, MaskRule
 from ...core.validity import require_coverage
 from ...rasters.exclusion import exclusion, has_no_zero, mask_bands, standard_rule
 from ...rasters.image import Exclusion, Image
-from ...rasters.screening import gap_sample, is_class_map, unfit_bands
+from ...rasters.screening import blank_bands, gap_sample, is_class_map, unfit_bands
 from ...rasters.sources import RasterSource
 
 if TYPE_CHECKING:
@@ -67,6 +67,8 @@ def _without_unfit_bands(job: Job, image: Image) -> Image:
         hint = f" To mask by them, give the image as {job.label('EXCLUDE')} too." if "quality" in reason else ""
         job.monitor.info(f"Leaving out as {reason}: {names}.{hint}")
         left_out.update(unfit.numbers)
+        if reason == "empty":
+            image = replace(image, blank=blank_bands(image, bands))
     return image.select([band.number for band in image.used if band.number not in left_out])
 
 

@@ -214,8 +214,16 @@ def test_a_copy_of_what_gdals_sentinel_2_driver_reads(tmp_path, baseline, values
     assert ndvi_of(tmp_path, image) == pytest.approx(NDVI)
 
 
-def test_signatures_carry_over_to_a_scene_with_other_empty_bands(tmp_path):
-    first, second = scene(6), scene(6, seed=1)
-    first[1] = second[4] = 0
-    images = [write_raster(tmp_path / f"{name}.tif", values, 0) for name, values in (("a", first), ("b", second))]
+def test_signatures_are_cut_to_the_bands_that_a_scene_has(tmp_path):
+    second = scene(6, seed=1)
+    second[4] = 0
+    images = [write_raster(tmp_path / f"{name}.tif", values, 0) for name, values in (("a", scene(6)), ("b", second))]
     assert np.array_equal(carried_over(tmp_path, *images), TRUTH)
+    first = scene(6)
+    first[1] = 0
+    images[0] = write_raster(tmp_path / "a.tif", first, 0)
+    assert np.array_equal(carried_over(tmp_path, *images), TRUTH)
+    model = tmp_path / "model.json"
+    api.machinelearning(images[0], **training(tmp_path), output=tmp_path / "first.tif", output_model=model)
+    with pytest.raises(CovermapError, match="do not match"):
+        api.applymodel(images[1], model_file=model, output=tmp_path / "second.tif")
