@@ -27,6 +27,8 @@ from .executors import Batch, dask_client, running
 T = TypeVar("T")
 Piece = TypeVar("Piece")
 MAX_THREADS = 8  # more add memory, and little speed while Python's interpreter lock is shared
+_WINDOWS_PER_WORKER = 32  # the idle time is then about 2 %
+_MIN_TASK_PIXELS = 512 * 512
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,9 @@ class Engine:
         extent = grid.window if image.area is None else image.area.window
         pixels = max(self.block_bytes // (len(image.used) * image.dtype.itemsize + extra_bytes + 2), 1)
         pixels = min(pixels, max(extent.size // (2 * self.workers), 1 << 14))  # work for every thread
+        if dask_client(self.executor):
+            # Workers stand idle during the last window, so each gets many, as long as those outweigh a task's cost.
+            pixels = min(pixels, max(extent.size // (_WINDOWS_PER_WORKER * self.workers), _MIN_TASK_PIXELS))
         # Thin windows across the image leave a whole row of the output's tiles unfinished, and so in memory.
         is_too_wide = grid.columns * TILE * extra_bytes > 2 * self.block_bytes
         square = square or is_too_wide or extent.columns < grid.columns
@@ -64,7 +69,6 @@ class Engine:
 
     def map(self, function: Callable[[Piece], T], pieces: Sequence[Piece]) -> Iterator[T]:
         """`function(piece)` for each piece, in order, with only a few results waiting at any time."""
-        _keep_freed_memory()
         upcoming = iter(range(len(pieces)))
         pending: deque[Future[T]] = deque()
         with running(Batch(function, pieces), self.executor, self.workers) as submit:
@@ -166,17 +170,6 @@ def tile_rows(image: Image, side: int) -> list[Window]:
     tops = sorted({tile.top for tile in reached})
     lefts = sorted({tile.left for tile in reached})
     return [Window(top, left, side, side) & image.grid.window for top in tops for left in lefts]
-
-
-def _keep_freed_memory() -> None:
-    """Make glibc reuse the memory of freed arrays, instead of returning it to the system after every window.
-
-    Freeing one 24 MB block raises glibc's dynamic mmap and trim thresholds (see `man mallopt`) for the rest of the
-    process, as freeing any array of that size does. Each heap may then keep up to 48 MB of freed memory. Other
-    allocators are unaffected. Measured on 4,000 x 4,000 pixels of 10 bands with two threads, float32 band arithmetic
-    takes 0.19 s instead of 0.33 s. Maximum likelihood, which reuses its own buffers, gains nothing.
-    """
-    np.empty(24 << 20, np.uint8)
 
 
 def require_pixels(image: Image, count: int) -> None:

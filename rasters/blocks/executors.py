@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Callable
 
+import numpy as np
+
 from ...core.cancellation import stopping_when
 
 Submit = Callable[[int], Future]  # starts the piece with this index
@@ -30,6 +32,7 @@ def running(batch: Batch, executor: Executor | None, threads: int) -> AbstractCo
 
     On leaving, the pieces that have begun are told to stop. They only read, so nothing waits for them.
     """
+    _keep_freed_memory()
     if executor is None or isinstance(executor, ThreadPoolExecutor):
         return _on_threads(batch, executor, threads)
     if dask_client(executor) is not None:
@@ -87,6 +90,18 @@ def _identity(batch: Batch) -> Batch:
 def _run_on_worker(batch: Batch, index: int) -> Any:
     from distributed import get_worker
 
+    _keep_freed_memory()
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     return _run(batch.function, lambda: task.state == "cancelled", batch.pieces[index])
+
+
+def _keep_freed_memory() -> None:
+    """Make glibc reuse the memory of freed arrays, instead of returning it to the system after every window.
+
+    Freeing one 24 MB block raises glibc's dynamic mmap and trim thresholds (see `man mallopt`) for the rest of the
+    process, as freeing any array of that size does. Each heap may then keep up to 48 MB of freed memory. Other
+    allocators are unaffected. Measured on 4,000 x 4,000 pixels of 10 bands with two threads, float32 band arithmetic
+    takes 0.19 s instead of 0.33 s. Maximum likelihood, which reuses its own buffers, gains nothing.
+    """
+    np.empty(24 << 20, np.uint8)
