@@ -6,4 +6,5 @@
 - `shapes`: the pixels under geometries.
 - `outline`: keeps that quick for polygons with very many vertices.
 - `longitudes`: geometries past 180 degrees.
+- `coordinates`: arrays of coordinates from one CRS to another.
 """
