@@ -4,6 +4,7 @@
 - `style_files`: the names and colours in QGIS's styles.
 - `background`: whether 0 in a training raster is a class.
 - `crosstab`: counting one map, or two against each other.
+- `footprints`, `footprint_files`: where a map was trained, and how files keep that.
 - `memberships`: soft classifications.
 - `objects`, `outlines`: measuring and outlining the objects of a segmentation.
 """

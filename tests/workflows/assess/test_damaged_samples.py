@@ -162,3 +162,19 @@ def test_edited_design_fields_are_refused(class_map):
     sample = edit(labelled_sample(class_map, TRUTH), lambda feature: feature.SetField("weight", 1.0))
     with pytest.raises(CovermapError, match="no longer agree"):
         api.assess(class_map, reference=sample)
+
+
+@pytest.mark.parametrize("ending", ["gpkg", "csv"])
+@pytest.mark.parametrize(
+    ("crs", "transform"),
+    [
+        ("EPSG:4326", (170, 0.1, 0, 70, 0, -0.1)),
+        ("EPSG:27700", (4e5, 0.05, 0, 3e5, 0, -0.05)),
+        ("EPSG:3413", (-1e5, 1000, 200, 1e5, 200, -1000)),
+    ],
+)
+def test_an_untouched_sample_shows_no_damage_on_any_grid(tmp_path, crs, transform, ending):
+    class_map = write_map(tmp_path / "map.tif", MAP, NAMES, crs=crs, transform=transform)
+    sample = api.sample(class_map, output=tmp_path / f"sample.{ending}")["OUTPUT"]
+    found = assessed(class_map, reference=sample, reference_field="map_name")
+    assert (found["overall_accuracy"], found["estimator"], found["notes"]) == (1, "stratified", [])

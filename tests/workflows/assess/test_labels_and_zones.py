@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from osgeo import ogr
+from osgeo import gdal, ogr
 from samples import assessed, edit, holds, label, labelled_sample, noisy, width
 
 from covermap import api
@@ -234,6 +234,9 @@ def test_coordinates_that_were_rounded_edited_or_lost(class_map, sample, tmp_pat
         api.assess(class_map, reference=save_rows(tmp_path / "c.csv", rows))
 
 
-def test_a_sample_comes_back_from_a_workbook(class_map, tmp_path):
-    path = api.sample(class_map, output=tmp_path / "points.xlsx")["OUTPUT"]
-    assert assessed(class_map, reference=path, reference_field="map_name")["overall_accuracy"] == 1
+def test_labels_come_back_from_a_workbook(class_map, tmp_path):
+    made = api.sample(class_map, output=tmp_path / "points.gpkg", sheet=tmp_path / "sheet.xlsx")
+    rows = [row | {"reference": "crop"} for row in read_layer(made["SHEET"])]
+    gdal.VectorTranslate(str(tmp_path / "filled.xlsx"), str(save_rows(tmp_path / "filled.csv", rows)))
+    found = assessed(class_map, reference=made["OUTPUT"], labels=tmp_path / "filled.xlsx")
+    assert found["used"] == len(rows) and found["classes"][0]["area_ha"] == pytest.approx(600)
