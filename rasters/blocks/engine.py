@@ -22,7 +22,7 @@ from ...core.monitor import Monitor
 from ..grid import TILE, Grid, Window, window_shape
 from ..image import Block, Image
 from ..writer import Target, Writer
-from .executors import Batch, dask_client, running
+from .executors import PIECES_PER_WORKER, Batch, dask_client, running
 
 T = TypeVar("T")
 Piece = TypeVar("Piece")
@@ -75,7 +75,7 @@ class Engine:
             try:
                 for done in range(len(pieces)):
                     self.monitor.progress(done / len(pieces))
-                    room = 2 * self.workers - len(pending)
+                    room = PIECES_PER_WORKER * self.workers - len(pending)
                     pending.extend(submit(index) for index in islice(upcoming, room))
                     while not wait([pending[0]], timeout=0.1).done:
                         self.monitor.check()

@@ -16,6 +16,7 @@ import numpy as np
 
 from ...core.cancellation import stopping_when
 
+PIECES_PER_WORKER = 2  # submitted at any time: one to work on, and one that is ready when that is done
 Submit = Callable[[int], Future]  # starts the piece with this index
 
 
@@ -69,11 +70,22 @@ def _on_dask(batch: Batch, executor: Executor) -> Iterator[Submit]:
 
     It is sent as a task's result and not scattered, so that Dask can restore it if the workers that hold it die.
     """
+    client = dask_client(executor)
+    # Dask starts a task where its input already is. So the first ones are dealt out, and every worker gets the batch.
+    is_restricted = {"workers", "resources"} & set(vars(executor)["_kwargs"])
+    threads = [] if is_restricted else [worker for worker, count in client.nthreads().items() for _ in range(count)]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        shared = dask_client(executor).submit(_identity, batch, pure=False)
+        shared = client.submit(_identity, batch, pure=False)
+
+    def submit(index: int) -> Future:
+        if index >= PIECES_PER_WORKER * len(threads):
+            return executor.submit(_run_on_worker, shared, index)
+        placing: dict[str, Any] = {"workers": [threads[index % len(threads)]], "allow_other_workers": True}
+        return executor.submit(_run_on_worker, shared, index, **placing)
+
     try:
-        yield lambda index: executor.submit(_run_on_worker, shared, index)
+        yield submit
     finally:
         shared.release()
 
