@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+import os
 from dataclasses import replace
 from pathlib import Path
 
-from qgis.core import QgsPalettedRasterRenderer, QgsRasterLayer
+from qgis.core import QgsPalettedRasterRenderer, QgsProcessingContext, QgsProcessingUtils, QgsRasterLayer
 
 from ...core.credentials import without_credentials
 from ...core.errors import CovermapError
+from ...rasters.gdal_calls import open_raster
 from ...rasters.image import Ranges
 from ...rasters.maps.style_files import PaletteEntry
 from ...rasters.sources import RasterSource
+from ...rasters.strips.unpacking import large_strips
 from ...rasters.uris import decode_uri
 from .styling import has_stale_legend
 from .vector_layers import wkt_of
@@ -54,6 +57,21 @@ def raster_source(layer: QgsRasterLayer, is_styled: bool = True) -> RasterSource
         return source
     palette = tuple(PaletteEntry(entry.value, entry.label, entry.color.name()) for entry in renderer.classes())
     return replace(source, palette=palette, palette_band=renderer.usesBands()[0])
+
+
+def is_costly_to_load(value: object, context: QgsProcessingContext) -> bool:
+    """Whether a parameter's value is the path of a file in huge strips that is not yet a layer.
+
+    To load it, QGIS would decode a whole strip in memory for the sake of a contrast stretch. Covermap needs no layer.
+    """
+    if not isinstance(value, str) or not value.lower().endswith((".tif", ".tiff")) or not os.path.isfile(value):
+        return False
+    if QgsProcessingUtils.mapLayerFromString(value, context, False) is not None:
+        return False
+    try:
+        return large_strips(open_raster(value)) is not None
+    except CovermapError:
+        return False
 
 
 def layer_name(layer: QgsRasterLayer | None) -> str:

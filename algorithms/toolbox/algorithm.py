@@ -75,10 +75,23 @@ class Algorithm(QgsProcessingAlgorithm):
         from ...rasters.gdal_calls import SMALL_CACHE
 
         with SMALL_CACHE:  # the check opens the layers
+            if self._is_valid_without_loading(parameters, context):
+                return True, ""
             is_valid, message = super().checkParameterValues(parameters, context)
             if is_valid and self.outputDefinition("REPORT"):
                 self._name_report(parameters, context)
         return is_valid, without_credentials(message)
+
+    def _is_valid_without_loading(self, parameters: dict[str, Any], context: QgsProcessingContext) -> bool:
+        """True if some rasters are better not loaded as layers, and all the other parameters are acceptable."""
+        from ..layers.raster_layers import is_costly_to_load
+
+        rasters = [parameter.name for parameter in self.definition.parameters if parameter.kind is Kind.RASTER]
+        unloaded = {name for name in rasters if is_costly_to_load(parameters.get(name), context)}
+        others = [other for other in self.parameterDefinitions() if other.name() not in unloaded]
+        return bool(unloaded) and all(
+            other.checkValueIsAcceptable(parameters.get(other.name()), context) for other in others
+        )
 
     def _name_report(self, parameters: dict[str, Any], context: QgsProcessingContext) -> None:
         """The Results Viewer lists a report by its description. The check is the dialog's last call before a run."""

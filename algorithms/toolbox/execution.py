@@ -35,7 +35,7 @@ from ...workflows.definitions.parameters import Kind, Parameter
 from ...workflows.running.job import Job, run
 from ...workflows.running.privacy import discreet
 from ..layers.loaded_outputs import refuse_if_being_edited, reload_layers
-from ..layers.raster_layers import raster_source
+from ..layers.raster_layers import is_costly_to_load, raster_source
 from ..layers.sinks import as_file, copy_to_sink, require_replaceable_table
 from ..layers.styling import Style, apply_style, style_on_loading, style_raster
 from ..layers.vector_layers import features_of, plain
@@ -152,6 +152,8 @@ class Execution:
         arguments = (self._parameters, name, context)
         raw = self._raw(name, context)
         if kind is Kind.RASTER:
+            if is_costly_to_load(raw, context):
+                return raw
             layer = algorithm.parameterAsRasterLayer(*arguments)
             if layer is None:
                 raise CovermapError(f"Cannot open {raw} as the raster for {self._label(name)}.")

@@ -21,6 +21,7 @@ from osgeo import gdal
 
 from ...core.errors import CovermapError
 from ..gdal_calls import checked, numpy_type, open_raster
+from ..gdal_options import thread_option
 
 _CODECS = {"NONE": 1, "LZW": 5, "DEFLATE": 8, "PACKBITS": 32773, "LZMA": 34925, "ZSTD": 50000}  # TIFF's numbers
 _HORIZONTAL_PREDICTOR = 2
@@ -127,20 +128,13 @@ class Strips:
             regions = _region(header_path, 0, _HEADER_BYTES, 0) + _region(self.path, offset, size, _HEADER_BYTES)
             with _in_memory(f"<VSISparseFile>{regions}</VSISparseFile>".encode()) as joined:
                 # libtiff's ZSTD and LZMA decoders lose the last rows when they are asked for one row at a time.
-                dataset = _open_tiff(f"/vsisparse/{joined}", by_rows=self.codec not in ("ZSTD", "LZMA"))
+                with thread_option("GDAL_ENABLE_TIFF_SPLIT", "NO" if self.codec in ("ZSTD", "LZMA") else "YES"):
+                    dataset = open_raster(f"/vsisparse/{joined}")
                 step = max(_READ_BYTES // self.row_bytes, 1)
                 for top in range(0, rows, step):
                     yield dataset.ReadRaster(0, top, self.row_bytes, min(step, rows - top))
                     if dataset.GetRasterBand(1).GetBlockSize()[1] == 1:  # it never is with 2,000 rows or fewer
                         dataset.GetRasterBand(1).FlushCache()  # flushing the dataset would rewind the decoder
-
-
-def _open_tiff(path: str, by_rows: bool) -> gdal.Dataset:
-    gdal.SetThreadLocalConfigOption("GDAL_ENABLE_TIFF_SPLIT", "YES" if by_rows else "NO")
-    try:
-        return open_raster(path)
-    finally:
-        gdal.SetThreadLocalConfigOption("GDAL_ENABLE_TIFF_SPLIT", None)
 
 
 def _block_number(band: gdal.Band, what: str, index: int) -> int:

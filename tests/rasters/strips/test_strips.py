@@ -128,3 +128,20 @@ def test_a_damaged_strip_is_refused(codec, damage, scratch, tmp_path):
     path.write_bytes(data[:middle] if damage == "cut" else data[:middle] + b"\xff" * 99 + data[middle + 99 :])
     with pytest.raises(CovermapError, match="damaged or cut short"):
         Image.open(path).read(Window(0, 0, 200, 300))
+
+
+@pytest.mark.parametrize("interleave", ["PIXEL", "BAND"])
+@pytest.mark.parametrize("heavy_tile", [1, 8 << 20])
+def test_uncompressed_tiles_that_are_missing_or_cut_off(heavy_tile, interleave, tmp_path, monkeypatch):
+    """These are read past GDAL's block cache, by code of its own: all at once or, if heavy, one by one."""
+    monkeypatch.setattr("covermap.rasters.reader._HEAVY_TILE", heavy_tile)
+    values = noise((3, 600, 700))
+    values[:, 256:512, :256] = 8
+    options = ["TILED=YES", "SPARSE_OK=YES", "ENDIANNESS=BIG", f"INTERLEAVE={interleave}"]
+    path = tmp_path / "tiles.tif"
+    gdal.Translate(str(path), write_raster(tmp_path / "written.tif", values, nodata=8), creationOptions=options)
+    image = Image.open(path).select([3, 1])
+    assert np.array_equal(image.read_stored(Window(100, 30, 450, 600)), values[[2, 0], 100:550, 30:630])
+    path.write_bytes(path.read_bytes()[:-500_000])
+    with pytest.raises(CovermapError, match="damaged or cut short"):
+        Image.open(path).read(image.grid.window)
