@@ -14,7 +14,7 @@ from ..running.job import Job
 from ..train.inputs import labelled_features
 from .fusion import FusionOutputs, fuse_by_cluster, fuse_by_vote, fuse_memberships
 
-_OWNERS = {
+_METHOD_OF_PARAMETER = {  # the parameters that only one method takes
     "REFERENCE": FusionMethod.WEIGHTED,
     "REFERENCE_RASTER": FusionMethod.WEIGHTED,
     "MEMBERSHIP": FusionMethod.MEMBERSHIPS,
@@ -27,19 +27,25 @@ def fuse(job: Job) -> None:
     method = job.choice("METHOD", FusionMethod)
     ties = job.choice("TIES", Ties)
     layers = job.rasters("INPUTS")
-    for name, owner in _OWNERS.items():
-        if job.has(name) and method is not owner:
-            raise CovermapError(f"{job.label(name)} is for the method '{owner.value}'. Choose that, or clear it.")
+    for name, needed in _METHOD_OF_PARAMETER.items():
+        if job.has(name) and method is not needed:
+            raise CovermapError(f"{job.label(name)} is for the method '{needed.value}'. Choose that, or clear it.")
     limits.require_at_most(len(layers), MAX_MAPS, "maps", "Fuse them in groups.")
-    if len(layers) < (1 if method is FusionMethod.CLUSTERS else 2):
+    min_maps = 1 if method is FusionMethod.CLUSTERS else 2
+    if len(layers) < min_maps:
         raise CovermapError(f"{job.label('INPUTS')} has {len(layers)}, which is too few to fuse. Add another.")
-    outputs = FusionOutputs(job.raster_output(), *map(job.optional_raster_output, ("AGREEMENT", "MEMBERSHIP")))
+    outputs = FusionOutputs(
+        job.raster_output(),
+        agreement=job.optional_raster_output("AGREEMENT"),
+        membership=job.optional_raster_output("MEMBERSHIP"),
+    )
     by_code = job.choice("MATCH", ClassMatch) is ClassMatch.CODE
     if method is FusionMethod.MEMBERSHIPS:
         fuse_memberships([job.open_image(layer) for layer in layers], by_code, ties, outputs, job.engine)
         return
     maps = [job.open_class_map(layer) for layer in layers]
-    maps = [own.named_like(maps[0]) for own in maps] if by_code else maps
+    if by_code:
+        maps = [own.named_like(maps[0]) for own in maps]
     if method is not FusionMethod.CLUSTERS:
         reference = _read_reference(job, maps[0], by_code) if method is FusionMethod.WEIGHTED else None
         fuse_by_vote(maps, reference, ties, outputs, job.engine)

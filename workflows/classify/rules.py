@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -31,14 +31,17 @@ def rules(job: Job) -> None:
     image = select_pixels(job, keep_gaps=True, any_values=True)  # only the bands that the rules name are read
     layers = job.rasters("RASTERS")
     others = [job.open_image(layer) for layer in layers]
-    existing = job.class_map("EXISTING").count_classes(job.engine.part(0, 0.1)) if job.has("EXISTING") else None
+    existing = None
+    if job.has("EXISTING"):
+        existing = job.class_map("EXISTING").count_classes(job.engine.part(0, 0.1))
     keep = existing is not None and job.choice("OTHERWISE", Otherwise) is Otherwise.KEEP
-    words = SymbolTable(image.bands, [(layer.name, x.bands) for layer, x in zip(layers, others)], existing is not None)
+    other_bands = [(layer.name, other.bands) for layer, other in zip(layers, others)]
+    symbols = SymbolTable(image.bands, other_bands, existing is not None)
     table = DecisionList.from_rows(
-        job.table("RULES"), words, job.table("DEFINITIONS"), existing.legend if existing else None, keep
+        job.table("RULES"), symbols, job.table("DEFINITIONS"), existing.legend if existing else None, keep
     )
     if table.sources:
-        meanings = (f"{word} is {words.describe(source)}" for word, source in table.sources.items())
+        meanings = (f"{word} is {symbols.describe(source)}" for word, source in table.sources.items())
         job.monitor.info(f"In the rules, {listed(meanings, 30)}.")
     apply_rules(table, [image, *others], existing, keep, output, job.engine.part(0.1, 1))
 
@@ -46,46 +49,74 @@ def rules(job: Job) -> None:
 def apply_rules(
     table: DecisionList, images: Sequence[Image], existing: ClassCounts | None, keep: bool, output: Path, engine: Engine
 ) -> None:
-    """The first image gives the grid. With `keep`, a pixel that no rule matches has its class in `existing`."""
+    """Write the class map that the rules give, on the first image's grid.
+
+    With `keep`, a pixel that no rule matches has its class in `existing`.
+    """
     legend = table.legend
     grid = images[0].grid
-    none = 2 * len(table.rows)
+    # Outcome 2i is a match of rule i, and 2i + 1 is nodata in a raster that it needs. These two follow them.
+    no_match = 2 * len(table.rows)
+    no_image = no_match + 1
+    values = np.full(no_image + 1, legend.nodata, legend.values.dtype)  # by outcome
+    values[:no_image:2] = legend.values[[*table.classes, legend.unclassified_index]]
+
+    needed = {0, *(key.raster for key in table.program.inputs)}
+    if keep:
+        needed.add(EXISTING_MAP.raster)
+    raster_numbers = sorted(needed)
     sources = [key for key in table.program.inputs if isinstance(key, Source)]
-    wanted = {key.raster for key in table.program.inputs} | {0} | ({EXISTING_MAP.raster} if keep else set())
     rasters = {
-        number: _narrowed(image, number, sources).on(grid) for number, image in enumerate(images) if number in wanted
+        number: _narrowed(image, number, sources).on(grid) for number, image in enumerate(images) if number in needed
     }
-    before = replace(existing, map=existing.map.on(grid)) if existing and EXISTING_MAP.raster in wanted else None
-    values = np.full(none + 2, legend.nodata, legend.values.dtype)  # by outcome, and last where the image has no data
-    values[: none + 1 : 2] = legend.values[[*table.classes, len(legend)]]
-    kept = np.array([*before.legend.codes, *legend.values[-2:]], values.dtype) if before and keep else None
+    before = None
+    kept_values = None  # by index in the existing legend
+    if existing and EXISTING_MAP.raster in needed:
+        before = replace(existing, map=existing.map.on(grid))
+        if keep:
+            kept_values = np.array([*before.legend.codes, legend.unclassified, legend.nodata], values.dtype)
 
     def classify(window: Window) -> tuple[list[np.ndarray], np.ndarray]:
-        inputs: dict[Any, np.ndarray] = {}
-        for number, raster in rasters.items():
-            block = raster.read(window)
-            inputs |= {Source(number, band.number): plane.ravel() for band, plane in zip(raster.used, block.values)}
-            inputs[Missing(number)] = ~block.valid.ravel()
+        inputs = _read_inputs(rasters, window)
         if before:
             indices = before.read(window).ravel()
             inputs[EXISTING_MAP] = look_up(before.legend.values, indices)
-            inputs[Missing(EXISTING_MAP.raster)] = indices > len(before.legend)
+            inputs[Missing(EXISTING_MAP.raster)] = indices == before.legend.nodata_index
         outcomes = table.outcomes(inputs, window.size)
-        np.putmask(outcomes, inputs[Missing(0)], none + 1)
+        np.putmask(outcomes, inputs[Missing(0)], no_image)
         codes = look_up(values, outcomes)
-        if kept is not None:
-            codes += (outcomes == none) * (look_up(kept, indices) - codes)  # unsigned, so it wraps and wraps back
-        present = [window.size - np.count_nonzero(inputs[Missing(number)]) for number in sorted(wanted)]
-        return [codes.reshape(window.shape)], np.append(histogram(outcomes)[: none + 1], present)
+        if kept_values is not None:
+            # Quicker than np.where. The difference is unsigned, so it wraps and wraps back.
+            codes += (outcomes == no_match) * (look_up(kept_values, indices) - codes)
+        valid_counts = [window.size - np.count_nonzero(inputs[Missing(number)]) for number in raster_numbers]
+        return [codes.reshape(window.shape)], np.append(histogram(outcomes)[:no_image], valid_counts)
 
-    held = sum(len(raster.used) * raster.dtype.itemsize + 2 for number, raster in rasters.items() if number)
-    tally = engine.write(classify, engine.windows(rasters[0], held + 8), grid, [Target.class_map(output, legend)])
-    present = dict(zip(sorted(wanted), tally[none + 1 :]))
-    require_pixels(rasters[0], present[0])
-    for number, raster in {**rasters, **({EXISTING_MAP.raster: before.map.image} if before else {})}.items():
-        if not present[number]:
-            raise CovermapError(f"{raster.name} has no data anywhere on {images[0].name}. Check its extent and CRS.")
-    _log_counts(table, tally[: none + 1], keep, engine.monitor)
+    other_bytes = sum(len(raster.used) * raster.dtype.itemsize + 2 for number, raster in rasters.items() if number)
+    windows = engine.windows(rasters[0], other_bytes + 8)
+    counts = engine.write(classify, windows, grid, [Target.class_map(output, legend)])
+    if before:
+        rasters = {**rasters, EXISTING_MAP.raster: before.map.image}
+    _require_data(rasters, dict(zip(raster_numbers, counts[no_image:])))
+    _log_counts(table, counts[:no_image], keep, engine.monitor)
+
+
+def _read_inputs(rasters: Mapping[int, Image], window: Window) -> dict[Any, np.ndarray]:
+    """The bands of each numbered raster, and where it has no data, as flat arrays."""
+    inputs: dict[Any, np.ndarray] = {}
+    for number, raster in rasters.items():
+        block = raster.read(window)
+        for band, plane in zip(raster.used, block.values):
+            inputs[Source(number, band.number)] = plane.ravel()
+        inputs[Missing(number)] = ~block.valid.ravel()
+    return inputs
+
+
+def _require_data(rasters: Mapping[int, Image], valid_counts: Mapping[int, int]) -> None:
+    image = rasters[0]
+    require_pixels(image, valid_counts[0])
+    for number, raster in rasters.items():
+        if not valid_counts[number]:
+            raise CovermapError(f"{raster.name} has no data anywhere on {image.name}. Check its extent and CRS.")
 
 
 def _narrowed(image: Image, number: int, sources: Sequence[Source]) -> Image:
@@ -96,9 +127,8 @@ def _narrowed(image: Image, number: int, sources: Sequence[Source]) -> Image:
 def _log_counts(table: DecisionList, counts: np.ndarray, keep: bool, monitor: Monitor) -> None:
     for place in range(len(table.rows)):
         matched, undecided = counts[2 * place : 2 * place + 2]
-        (monitor.info if matched else monitor.warn)(
-            f"{table.describe(place)}: {matched:,} pixels ({matched / counts.sum():.1%})."
-        )
+        log = monitor.info if matched else monitor.warn
+        log(f"{table.describe(place)}: {matched:,} pixels ({matched / counts.sum():.1%}).")
         if undecided:
             monitor.warn(
                 f"Rule {table.rows[place].number} needs a raster that has no data at {undecided:,} pixels, so they are "

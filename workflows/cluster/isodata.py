@@ -18,20 +18,28 @@ def isodata(job: Job) -> None:
 def _fit(fitting: Fitting) -> tuple[Fit, str]:
     job = fitting.job
     start = fitting.signatures
-    most = fitting.job.integer("CLUSTERS")
-    count = len(start.members) if start else job.integer("START_CLUSTERS") if job.has("START_CLUSTERS") else most
-    if count > most:
+    max_clusters = job.integer("CLUSTERS")
+    if start:
+        count = len(start.members)
+    elif job.has("START_CLUSTERS"):
+        count = job.integer("START_CLUSTERS")
+    else:
+        count = max_clusters
+    if count > max_clusters:
         raise CovermapError(
-            f"There are {count} starting centres, more than the {most} of {job.label('CLUSTERS')}. Raise it."
+            f"There are {count} starting centres, more than the {max_clusters} of {job.label('CLUSTERS')}. Raise it."
         )
-    given = job.optional_number("SPLIT_DEVIATION"), job.optional_number("MERGE_DISTANCE")
-    rules = IsodataLimits.for_pixels(fitting.pixels, most, job.number("MIN_SIZE") / 100, *given)
-    centres = fitting.start(count)
-    fit = fit_isodata(
-        fitting.pixels, centres, rules, fitting.stopping, fitting.monitor, start.owners if start else None
+    limits = IsodataLimits.for_pixels(
+        fitting.pixels,
+        max_clusters,
+        min_share=job.number("MIN_SIZE") / 100,
+        split=job.optional_number("SPLIT_DEVIATION"),
+        merge=job.optional_number("MERGE_DISTANCE"),
     )
-    return (
-        fit,
-        f"Clusters split above a deviation of {rules.split_deviation:.4g} and merged within "
-        f"{rules.merge_distance:.4g}.",
+    classes = start.owners if start else None
+    fit = fit_isodata(fitting.pixels, fitting.start(count), limits, fitting.stopping, fitting.monitor, classes)
+    settings = (
+        f"Clusters split above a deviation of {limits.split_deviation:.4g} and merged within "
+        f"{limits.merge_distance:.4g}."
     )
+    return fit, settings

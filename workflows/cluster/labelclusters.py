@@ -5,12 +5,23 @@ from __future__ import annotations
 import numpy as np
 
 from ...core.errors import listed
-from ...core.legend import UNCLASSIFIED_NAME
+from ...core.legend import UNCLASSIFIED_NAME, Legend
+from ...core.monitor import Monitor
 from ...core.refine.recoding import ClusterLabel, NoClass, Recoding, label_by_majority
 from ...rasters.maps.crosstab import under_training
 from ..refine.recoding import write_recoded
 from ..running.job import Job
 from ..train.inputs import read_training
+
+_COLUMNS = {
+    "old_code": int,
+    "new_code": int,
+    "name": str,
+    "colour": str,
+    "purity": float,
+    "pixels": np.int64,
+    "status": str,
+}
 
 
 def labelclusters(job: Job) -> None:
@@ -21,29 +32,25 @@ def labelclusters(job: Job) -> None:
     training = read_training(job, class_counts.map.grid)
     counts = under_training(class_counts, training, job.engine.part(0.3, 0.5))
     labels = label_by_majority(class_counts.legend, training.legend, counts, job.number("MIN_PURITY") / 100)
-    for each in labels:
-        found = (
-            f"{each.label}, {each.purity:.0%} of {each.pixels:,} labelled pixels" if each.label else "no labelled pixel"
-        )
-        (job.monitor.info if each.status == "pure" else job.monitor.warn)(f"{each.cluster} is {each.status}: {found}.")
-    if lost := [entry for entry in training.legend if all(each.label != entry for each in labels)]:
-        job.monitor.warn(f"No cluster is mostly {listed(lost)}, so the map lacks it. Try more clusters.")
-    recoding = Recoding.to(
-        [*(each.label or NoClass.UNCLASSIFIED for each in labels), NoClass.UNCLASSIFIED], list(training.legend)
-    )
+    _log_labels(labels, training.legend, job.monitor)
+    destinations = [each.label or NoClass.UNCLASSIFIED for each in labels]
+    recoding = Recoding.to([*destinations, NoClass.UNCLASSIFIED], list(training.legend))
     write_recoded(class_counts, recoding, output, job.engine.part(0.5, 1))
-    columns = {
-        "old_code": int,
-        "new_code": int,
-        "name": str,
-        "colour": str,
-        "purity": float,
-        "pixels": np.int64,
-        "status": str,
-    }
-    table.write_table(columns, map(_record, labels))
+    table.write_table(_COLUMNS, map(_record, labels))
+
+
+def _log_labels(labels: list[ClusterLabel], classes: Legend, monitor: Monitor) -> None:
+    for each in labels:
+        found = "no labelled pixel"
+        if each.label:
+            found = f"{each.label}, {each.purity:.0%} of {each.pixels:,} labelled pixels"
+        log = monitor.info if each.status == "pure" else monitor.warn
+        log(f"{each.cluster} is {each.status}: {found}.")
+    if lost := [entry for entry in classes if all(each.label != entry for each in labels)]:
+        monitor.warn(f"No cluster is mostly {listed(lost)}, so the map lacks it. Try more clusters.")
 
 
 def _record(each: ClusterLabel) -> list[object]:
     label = [each.label.code, each.label.name, each.label.colour] if each.label else [None, UNCLASSIFIED_NAME, None]
-    return [each.cluster.code, *label, each.purity and round(each.purity, 4), each.pixels, each.status]
+    purity = None if each.purity is None else round(each.purity, 4)
+    return [each.cluster.code, *label, purity, each.pixels, each.status]

@@ -29,17 +29,20 @@ def sample_with_positions(image: Image, size: int, seed: int, engine: Engine) ->
     The image is divided into squares and each gives one random pixel. The file's block layout has no effect.
     """
     spacing = max(math.isqrt(image.grid.window.size // size), 1)
-    positions, pixels, valid = _sample_squares(image, spacing, seed, engine)
-    require_pixels(image, valid)
-    while spacing > 1 and len(positions) < min(0.7 * size, valid):  # much of the image is nodata
-        spacing = max(min(math.isqrt(valid // size), spacing - 1), 1)
+    positions, pixels, valid_count = _sample_squares(image, spacing, seed, engine)
+    require_pixels(image, valid_count)
+    while spacing > 1 and len(positions) < min(0.7 * size, valid_count):  # much of the image is nodata
+        spacing = max(min(math.isqrt(valid_count // size), spacing - 1), 1)
         positions, pixels, _ = _sample_squares(image, spacing, seed, engine)
-    chosen = np.argsort(splitmix64(positions, seed + 1))[:size] if len(positions) > size else np.arange(len(positions))
+    chosen = np.arange(len(positions))
+    if len(positions) > size:
+        chosen = np.argsort(splitmix64(positions, seed + 1))[:size]
     chosen = chosen[np.argsort(positions[chosen])]
     return positions[chosen], pixels.take(chosen, axis=1)
 
 
 def _sample_squares(image: Image, spacing: int, seed: int, engine: Engine) -> tuple[np.ndarray, np.ndarray, int]:
+    """The position and values of one random pixel in each square, if it is valid, and the count of all valid pixels."""
     width = image.grid.columns
 
     def pick(window: Window) -> tuple[np.ndarray, np.ndarray, int]:
@@ -47,16 +50,19 @@ def _sample_squares(image: Image, spacing: int, seed: int, engine: Engine) -> tu
         lefts = np.arange(window.left // spacing * spacing, window.right, spacing)
         offsets = splitmix64(tops * width + lefts, seed) % np.uint64(spacing**2)
         down, across = np.divmod(offsets.astype(np.int64), spacing)
-        rows, columns = (tops + down - window.top).ravel(), (lefts + across - window.left).ravel()
+        rows = (tops + down - window.top).ravel()
+        columns = (lefts + across - window.left).ravel()
         inside = (rows >= 0) & (rows < window.rows) & (columns >= 0) & (columns < window.columns)
         block = image.read(window)
         cells = (rows * window.columns + columns)[inside]
         cells = cells[block.valid.take(cells)]
         positions = (cells // window.columns + window.top) * width + cells % window.columns + window.left
-        return positions, block.values.reshape(len(block.values), -1).take(cells, axis=1), np.count_nonzero(block.valid)
+        pixels = block.values.reshape(len(block.values), -1).take(cells, axis=1)
+        return positions, pixels, np.count_nonzero(block.valid)
 
-    positions, pixels, valid = zip(*engine.map(pick, engine.windows(image, 3 * image.dtype.itemsize * len(image.used))))
-    return np.hstack(positions), np.hstack(pixels), int(sum(valid))
+    windows = engine.windows(image, 3 * image.dtype.itemsize * len(image.used))
+    positions, pixels, valid_counts = zip(*engine.map(pick, windows))
+    return np.hstack(positions), np.hstack(pixels), int(sum(valid_counts))
 
 
 class WholeImage(Pixels):
@@ -64,7 +70,8 @@ class WholeImage(Pixels):
 
     def __init__(self, image: Image, engine: Engine, sample: np.ndarray, scale: np.ndarray) -> None:
         super().__init__(sample, scale)
-        self._image, self._engine = image, engine
+        self._image = image
+        self._engine = engine
 
     def map(self, function: Callable[[np.ndarray], T]) -> Iterable[T]:
         """Apply `function` to the valid pixels, (bands, n), of each block that has any."""

@@ -15,7 +15,14 @@ from ..definitions.objects.classifyobjects import ObjectMethod
 from ..running.job import Job
 from ..train.extraction import extract_signatures
 from ..train.inputs import read_training
-from . import object_classes as oc
+from .object_classes import (
+    ObjectClasses,
+    classify_by_features,
+    classify_by_vote,
+    map_voter,
+    rule_voter,
+    write_object_classes,
+)
 from .polygons import class_columns, write_polygons
 
 
@@ -42,25 +49,25 @@ def classifyobjects(job: Job) -> None:
         # The area limits the map. It must neither hide the training's objects nor cut the others' shapes.
         whole = replace(image, area=None) if extras and image.area is not None else image
         measured = measure_objects(whole, segments, engine.part(0, 0.6))
-        classes = oc.classify_by_features(whole, segments, measured, training, options, extras, engine.part(0.6, 0.7))
+        classes = classify_by_features(whole, segments, measured, training, options, extras, engine.part(0.6, 0.7))
         objects = measured if whole is image else None
-    oc.write_object_classes(image, segments, classes, output, engine.part(0.7, 1))
+    write_object_classes(image, segments, classes, output, engine.part(0.7, 1))
     if polygons.wanted:
         objects = objects or measure_objects(image, segments, job.engine.part(0.4, 0.5))
         columns = class_columns(classes, objects)
         write_polygons(polygons, image, segments, objects, columns, output.parent, job.engine.part(0.5, 1))
 
 
-def _vote(job: Job, image: Image, segments: Image, engine: Engine) -> oc.ObjectClasses:
+def _vote(job: Job, image: Image, segments: Image, engine: Engine) -> ObjectClasses:
     if not job.has("CLASS_MAP"):
         options = read_rule(job)
         signatures = extract_signatures(image, read_training(job, image.grid), engine.part(0, 0.1))
         legend = signatures.legend
-        voter = oc.rule_voter(build_rule(signatures, options, job.monitor))
+        voter = rule_voter(build_rule(signatures, options, job.monitor))
     elif job.has("TRAINING") or job.has("TRAINING_RASTER"):
         raise CovermapError(f"Give either training or {job.label('CLASS_MAP')}, and not both.")
     else:
         class_counts = job.class_map("CLASS_MAP").on(image.grid).count_classes(engine.part(0, 0.1))
         legend = class_counts.legend
-        voter = oc.map_voter(class_counts)
-    return oc.classify_by_vote(image, segments, legend, voter, engine.part(0.1, 1))
+        voter = map_voter(class_counts)
+    return classify_by_vote(image, segments, legend, voter, engine.part(0.1, 1))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
@@ -60,27 +60,10 @@ def classify_by_features(
     if extras and options.rule is Rule.SPECTRAL_ANGLE:
         raise CovermapError("The spectral angle compares spectra only. Choose another rule, or no further features.")
     names, extra_values = extra_features(objects.regions, extras)
-    totals: dict[int, Moments] = {}
-    trained_on = np.zeros((len(training.legend), len(objects.ids) if extras else 0), bool)
-    for batch in training.batches(image, engine):
-        pixels, classes = batch.pixels, batch.classes
-        if extras:
-            places = places_of(objects.ids, _ids_under(batch, segments))
-            inside = places >= 0
-            classes = classes[inside]
-            pixels = np.vstack([pixels[:, inside], extra_values[:, places[inside]]])
-            trained_on[classes, places[inside]] = True
-        accumulate(totals, by_group(pixels, classes))
-    for index, entry in enumerate(training.legend):
-        if index not in totals:
-            raise CovermapError(f"No training pixel of {entry} lies in an object. Add some inside the segmented area.")
-    total = image.bands.total + len(names)
-    bands = Bands((*image.bands.numbers, *range(image.bands.total + 1, total + 1)), (*image.bands.names, *names), total)
-    members = tuple(Signature(training.legend[index].code, "", totals[index]) for index in sorted(totals))
-    signatures = Signatures(training.legend, bands, members)
+    signatures, object_counts = _object_signatures(image, segments, objects, training, names, extra_values, engine)
     features = objects.regions.mean.T
     if extras:
-        signatures, scales = regularise(signatures, len(image.used), trained_on.sum(axis=1))
+        signatures, scales = regularise(signatures, len(image.used), object_counts)
         features = np.vstack([features, extra_values]) * scales[:, None]
     classifier = build_rule(signatures, options, engine.monitor)
     require_choice(classifier)
@@ -92,6 +75,41 @@ def classify_by_features(
         labels[span] = classifier.predict(chunk)
         confidences[span] = confidence(memberships(classifier.decision_function(chunk)), labels[span])
     return ObjectClasses(training.legend, objects.ids, labels, confidences)
+
+
+def _object_signatures(
+    image: Image,
+    segments: Image,
+    objects: Objects,
+    training: Training,
+    extra_names: Sequence[str],
+    extra_values: np.ndarray,
+    engine: Engine,
+) -> tuple[Signatures, np.ndarray]:
+    """Signatures of the training pixels, with the `extra_values`, (features, objects), of their objects as more bands.
+
+    Where there are such features, it also counts the objects that each class was trained on.
+    """
+    totals: dict[int, Moments] = {}
+    trained_on = np.zeros((len(training.legend), len(objects.ids) if extra_names else 0), bool)
+    for batch in training.batches(image, engine):
+        pixels = batch.pixels
+        classes = batch.classes
+        if extra_names:
+            places = places_of(objects.ids, _ids_under(batch, segments))
+            inside = places >= 0
+            classes = classes[inside]
+            pixels = np.vstack([pixels[:, inside], extra_values[:, places[inside]]])
+            trained_on[classes, places[inside]] = True
+        accumulate(totals, by_group(pixels, classes))
+    for index, entry in enumerate(training.legend):
+        if index not in totals:
+            raise CovermapError(f"No training pixel of {entry} lies in an object. Add some inside the segmented area.")
+    total = image.bands.total + len(extra_names)
+    extra_numbers = range(image.bands.total + 1, total + 1)
+    bands = Bands((*image.bands.numbers, *extra_numbers), (*image.bands.names, *extra_names), total)
+    members = tuple(Signature(training.legend[index].code, "", totals[index]) for index in sorted(totals))
+    return Signatures(training.legend, bands, members), trained_on.sum(axis=1)
 
 
 def rule_voter(classifier: Classifier) -> Voter:

@@ -29,6 +29,8 @@ from .polygons import write_polygons
 
 @dataclass(frozen=True)
 class SegmentOptions:
+    """The settings of multiresolution segmentation (Baatz and Schäpe 2000)."""
+
     scale: float | None = None  # None: picked from the image
     shape: float = 0.1
     compactness: float = 0.5
@@ -42,8 +44,13 @@ def segment(job: Job) -> None:
     polygons = job.feature_output("POLYGONS")
     image = job.image()
     finer = segments_on(image, job.open_image(job.raster("FINER"))) if job.has("FINER") else None
-    numbers = job.optional_number("SCALE"), job.number("SHAPE"), job.number("COMPACTNESS")
-    options = SegmentOptions(*numbers, _read_weights(job), job.choice("NEIGHBOURS", Neighbours) is Neighbours.EIGHT)
+    options = SegmentOptions(
+        scale=job.optional_number("SCALE"),
+        shape=job.number("SHAPE"),
+        compactness=job.number("COMPACTNESS"),
+        weights=_read_weights(job),
+        diagonal=job.choice("NEIGHBOURS", Neighbours) is Neighbours.EIGHT,
+    )
     segment_image(image, output, options, job.engine.part(0, 0.6 if polygons.wanted else 1), finer)
     if polygons.wanted:
         segments = Image.open(output)
@@ -77,16 +84,7 @@ def segment_image(
 
     def start(window: Window) -> tuple[np.ndarray, RegionAdjacencyGraph]:
         if finer is None:
-            block = image.read(window)
-            pixels = _weighted(block, weights)
-            # float32 is quicker. It serves where it holds the file's values, and their squares, with room to spare.
-            narrow = np.can_cast(image.dtype, np.float32) and np.abs(pixels).max(initial=0) < 1e12
-            real = np.float32 if narrow else np.float64
-            labels = seed_regions(block.spread(pixels.astype(real), 0), block.valid, criterion.seed_limit, diagonal)
-            regions = Regions.from_labels(pixels, labels, window.top, window.left, real)
-            return labels, RegionAdjacencyGraph(
-                regions, np.full(len(regions), -1, np.int8), Edges.within(labels, diagonal).distinct()
-            )
+            return _seed_graph(image, window, weights, criterion.seed_limit, diagonal)
         block, ids = read_objects(image, finer, window)
         labels, graph = patches(ids, diagonal)
         regions = Regions.from_labels(_weighted(block, weights), labels, window.top, window.left)
@@ -101,8 +99,26 @@ def segment_image(
     return int(ids[-1])
 
 
+def _seed_graph(
+    image: Image, window: Window, weights: np.ndarray, seed_limit: float, diagonal: bool
+) -> tuple[np.ndarray, RegionAdjacencyGraph]:
+    """The small regions that merging starts from: each pixel's label, (rows, columns), and their graph."""
+    block = image.read(window)
+    pixels = _weighted(block, weights)
+    # float32 is quicker. It serves where it holds the file's values, and their squares, with room to spare.
+    fits_float32 = np.can_cast(image.dtype, np.float32) and np.abs(pixels).max(initial=0) < 1e12
+    dtype = np.float32 if fits_float32 else np.float64
+    labels = seed_regions(block.spread(pixels.astype(dtype), 0), block.valid, seed_limit, diagonal)
+    regions = Regions.from_labels(pixels, labels, window.top, window.left, dtype)
+    no_classes = np.full(len(regions), -1, np.int8)
+    return labels, RegionAdjacencyGraph(regions, no_classes, Edges.within(labels, diagonal).distinct())
+
+
 def _weighted(block: Block, weights: np.ndarray) -> np.ndarray:
-    return block.pixels() if (weights == 1).all() else (block.pixels() * weights[:, None])[weights > 0]
+    """The valid pixels times their bands' weights, without the bands whose weight is 0."""
+    if (weights == 1).all():
+        return block.pixels()
+    return (block.pixels() * weights[:, None])[weights > 0]
 
 
 def _weights(image: Image, given: Sequence[float], monitor: Monitor) -> np.ndarray:

@@ -57,6 +57,7 @@ def clean_map(
         )
     class_counts = class_map.count_classes(engine.part(0, 0.1))
     classes = len(class_counts.legend)
+    unclassified = class_counts.legend.unclassified_index
     values = class_counts.legend.values
     image = class_map.image
     target = Target.class_map(output, class_counts.legend)
@@ -64,11 +65,14 @@ def clean_map(
     def filtered(window: Window) -> np.ndarray:
         outer = window.grown(size // 2)
         indices = class_counts.read(outer)
-        return majority(indices, classes, size, fill)[window.within(outer)] if size > 1 else indices
+        if size == 1:
+            return indices
+        return majority(indices, classes, size, fill)[window.within(outer)]
 
     if min_size <= 1:
         windows = engine.windows(image, 24, square=True)
-        engine.part(0.1, 1).write(lambda w: ([look_up(values, filtered(w))], 0), windows, image.grid, [target])
+        engine = engine.part(0.1, 1)
+        engine.write(lambda window: ([look_up(values, filtered(window))], 0), windows, image.grid, [target])
         return
 
     def start(window: Window) -> tuple[np.ndarray, RegionAdjacencyGraph]:
@@ -76,10 +80,12 @@ def clean_map(
         indices = absorb_lone_pixels(filtered(outer), classes, diagonal)[window.within(outer)].astype(np.int16)
         return patches(np.where(indices < classes, indices, np.int16(-1)), diagonal)
 
-    has_unclassified = bool(class_counts.counts[classes])
+    has_unclassified = bool(class_counts.counts[unclassified])
 
     def restore(window: Window, codes: np.ndarray) -> np.ndarray:
-        return np.where(filtered(window) == classes, values[classes], codes) if has_unclassified else codes
+        if not has_unclassified:
+            return codes
+        return np.where(filtered(window) == unclassified, values[unclassified], codes)
 
     with scratch_file(target) as scratch:
         merged = merge_regions(image, _TILE, diagonal, start, Sieve(min_size).merge, scratch, engine.part(0.1, 0.9))

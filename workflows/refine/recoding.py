@@ -12,7 +12,9 @@ from ...rasters.writer import Target
 
 
 def write_recoded(class_counts: ClassCounts, recoding: Recoding, path: Path, engine: Engine) -> None:
-    class_map, table = class_counts.map, recoding.legend.values[recoding.indices[class_counts.table]]
+    """Write the counted class map with the new codes and legend of `recoding`."""
+    class_map = class_counts.map
+    table = recoding.legend.values[recoding.indices[class_counts.table]]  # from stored values to new ones
     windows = engine.windows(class_map.image, 6)
     target = Target.class_map(path, recoding.legend)
     engine.write(lambda window: ([look_up(table, class_map.read(window))], 0), windows, class_map.grid, [target])

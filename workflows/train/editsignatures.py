@@ -17,8 +17,17 @@ from ...core.training.signature_edits import combine, delete, merge, relabel
 from ..running.job import Job
 
 _COLUMNS = {
-    **{"code": int, "name": str, "subclass": str, "colour": str, "pixels": np.int64, "band": int, "band_name": str},
-    **dict.fromkeys(("mean", "deviation", "minimum", "maximum"), float),
+    "code": int,
+    "name": str,
+    "subclass": str,
+    "colour": str,
+    "pixels": np.int64,
+    "band": int,
+    "band_name": str,
+    "mean": float,
+    "deviation": float,
+    "minimum": float,
+    "maximum": float,
 }
 
 
@@ -26,11 +35,11 @@ def editsignatures(job: Job) -> None:
     """Combine signature files, then delete, merge and rename their classes."""
     output = job.file_output("OUTPUT")
     table = job.feature_output("TABLE")
-    apart = job.flag("KEEP_SUBCLASSES")
-    signatures = combine(_read_files(job), job.choice("MATCH", SignatureMatch), apart, job.monitor)
+    keep_subclasses = job.flag("KEEP_SUBCLASSES")
+    signatures = combine(_read_files(job), job.choice("MATCH", SignatureMatch), keep_subclasses, job.monitor)
     for name, edit in (
         ("DELETE", delete),
-        ("MERGE", lambda found, rows: merge(found, rows, apart)),
+        ("MERGE", lambda found, rows: merge(found, rows, keep_subclasses)),
         ("RENAME", lambda found, rows: relabel(found, [_with_hex_colour(row) for row in rows])),
     ):
         rows = job.table(name)
@@ -58,17 +67,10 @@ def _with_hex_colour(row: Row) -> Row:
 
 def _statistics(signatures: Signatures) -> Iterator[list[object]]:
     bands = signatures.bands
-    for member, owner in zip(signatures.members, signatures.owners):
-        entry, moments = signatures.legend[owner], member.moments
+    for member, class_index in zip(signatures.members, signatures.owners):
+        entry = signatures.legend[class_index]
+        moments = member.moments
+        signature = [entry.code, entry.name, member.subclass, entry.colour, moments.count]
         figures = zip(moments.mean, moments.deviation, moments.minimum, moments.maximum)
         for number, name, values in zip(bands.numbers, bands.names, figures):
-            yield [
-                entry.code,
-                entry.name,
-                member.subclass,
-                entry.colour,
-                moments.count,
-                number,
-                name,
-                *map(float, values),
-            ]
+            yield [*signature, number, name, *map(float, values)]

@@ -56,13 +56,16 @@ def evaluate(job: Job) -> None:
     evaluation = Evaluation.from_survey(survey, seed, job.monitor.part(0.2, 0.9))
     findings = list_findings(evaluation)
     for finding in findings:
-        (job.monitor.warn if finding.serious else job.monitor.info)(finding.text)
+        log = job.monitor.warn if finding.serious else job.monitor.info
+        log(finding.text)
     if best := evaluation.validation.best:
         job.monitor.info(
             f"{best.title} is the rule to use: {best.mean:.1%} right on held-out training areas, "
             "as a mean of the classes."
         )
-    figures = {"findings": list(map(asdict, findings))} | evaluation.to_json() if job.has("RESULTS") else None
+    figures = None
+    if job.has("RESULTS"):
+        figures = {"findings": [asdict(finding) for finding in findings], **evaluation.to_json()}
     job.monitor.progress(0.95)
     report(lambda: evaluation_page(evaluation, findings, image.name, left_out), figures)
     if not scored.wanted:

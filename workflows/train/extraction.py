@@ -21,8 +21,14 @@ _MIXTURE_PIXELS = 5_000  # of a class, to find its subclasses from; all its pixe
 def extract_signatures(
     image: Image, training: Training, engine: Engine, subclasses: int = 1, seed: int = 0
 ) -> Signatures:
-    """Subclasses are those that the features name or else, with `subclasses` above 1, up to that many found ones."""
-    named, names = training.subclasses() if isinstance(training, FeatureTraining) else (np.zeros(1, int), [""])
+    """The statistics of each class's training pixels.
+
+    Subclasses are those that the features name. With `subclasses` above 1, up to that many are found in each class.
+    """
+    subclass_of_feature = np.zeros(1, int)
+    names = [""]
+    if isinstance(training, FeatureTraining):
+        subclass_of_feature, names = training.subclasses()
     mixtures: list[Mixture] = []
     if subclasses > 1:
         if any(names):
@@ -35,9 +41,10 @@ def extract_signatures(
 
     totals: dict[int, Moments] = {}
     for batch in training.batches(image, engine):
-        parts = named[batch.features]
+        parts = subclass_of_feature[batch.features]
         for index, mixture in enumerate(mixtures):
-            parts[batch.classes == index] = mixture.components(batch.pixels[:, batch.classes == index])
+            in_class = batch.classes == index
+            parts[in_class] = mixture.components(batch.pixels[:, in_class])
         accumulate(totals, by_group(batch.pixels, batch.classes * len(names) + parts))
 
     members = []
@@ -48,10 +55,13 @@ def extract_signatures(
     return Signatures(training.legend, image.bands, tuple(members))
 
 
-def _fit_mixtures(sample: Samples, training: Training, most: int, seed: int, monitor: Monitor) -> list[Mixture]:
+def _fit_mixtures(
+    sample: Samples, training: Training, max_subclasses: int, seed: int, monitor: Monitor
+) -> list[Mixture]:
     mixtures = []
     for index, entry in enumerate(training.legend):
-        mixtures.append(Mixture(sample.pixels[:, sample.classes == index], most, seed, monitor))
-        if mixtures[-1].size > 1:
-            monitor.info(f"Found {mixtures[-1].size} spectral subclasses in {entry}.")
+        mixture = Mixture(sample.pixels[:, sample.classes == index], max_subclasses, seed, monitor)
+        mixtures.append(mixture)
+        if mixture.size > 1:
+            monitor.info(f"Found {mixture.size} spectral subclasses in {entry}.")
     return mixtures

@@ -76,7 +76,8 @@ def labelled_features(
         colour = None
         if legend.names or legend.colours or colours_by_name:
             colour = legend.colours.get(label_key(label)) or colours_by_name.get(label_key(name))
-            name = legend.names.get(label_key(label)) if is_blank(name) else name
+            if is_blank(name):
+                name = legend.names.get(label_key(label))
         features.append(LabelledFeature(feature.id, feature.wkb, label, name, subclass, colour))
     return features
 
