@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
-
 from .errors import CovermapError
 
 _INSTALL_SCIPY = (
@@ -11,17 +9,6 @@ _INSTALL_SCIPY = (
     "python3-scipy'. Windows: the package python3-scipy in the OSGeo4W setup. macOS: update QGIS, or run 'python3 -m "
     "pip install scipy' with the Python inside QGIS.app."
 )
-
-
-def require_scipy(purpose: str) -> None:
-    """Say how to install SciPy if it is missing. `purpose` begins the message, as in 'Segmentation'.
-
-    Call it before the work starts, and import SciPy inside the function that uses it.
-    """
-    try:
-        importlib.import_module("scipy")
-    except ImportError:
-        raise scipy_missing(purpose) from None
 
 
 def scipy_missing(purpose: str) -> CovermapError:

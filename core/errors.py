@@ -13,8 +13,8 @@ class Cancelled(CovermapError):
     """The user stopped the run."""
 
 
-def listed(items: Iterable[object], most: int = 10) -> str:
+def listed(items: Iterable[object], max_items: int = 10) -> str:
     """Items for a message, cut short when they are many: '1, 2, 3 and 40 more'."""
     words = [str(item) for item in items]
-    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + rest
+    rest = f" and {len(words) - max_items:,} more" if len(words) > max_items else ""
+    return ", ".join(words[:max_items]) + rest

@@ -13,5 +13,6 @@ HUGE = 1e30  # a float beyond this stands for nodata, whether or not the file de
 
 
 def require_at_most(count: int, limit: int, things: str, remedy: str) -> None:
+    """Refuse a `count` above `limit`, with a message that names the `things` counted and the `remedy`."""
     if count > limit:
         raise CovermapError(f"There are {count:,} {things}; the limit is {limit:,}. {remedy}")

@@ -17,7 +17,7 @@ _TYPE_NAMES = ("Byte", "Int8", "UInt16", "Int16", "UInt32", "Int32", "UInt64", "
 _TYPES = {np.dtype(name.lower().replace("byte", "uint8")): gdal.GetDataTypeByName(name) for name in _TYPE_NAMES}
 
 # To open a raster from its path, QGIS works out statistics for display. On a VRT that would fill GDAL's block cache.
-SMALL_CACHE = HeldSetting(gdal.GetCacheMax, gdal.SetCacheMax, lambda most: min(most, gdal.GetCacheUsed() + (1 << 26)))
+SMALL_CACHE = HeldSetting(gdal.GetCacheMax, gdal.SetCacheMax, lambda limit: min(limit, gdal.GetCacheUsed() + (1 << 26)))
 
 
 @contextmanager

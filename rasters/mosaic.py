@@ -54,11 +54,11 @@ class Mosaic:
         """Windows of whole tiles or strips of the first image, or smaller ones where those would not fit in memory."""
         first = self.layers[0].image
         pixel_bytes = len(self.layers) * self.band_count * self.dtype.itemsize
-        most = max(_MAX_WINDOW_BYTES // pixel_bytes, 1)
-        pixels = min(max(engine.block_bytes // pixel_bytes, TILE * TILE), most)
+        max_pixels = max(_MAX_WINDOW_BYTES // pixel_bytes, 1)
+        pixels = min(max(engine.block_bytes // pixel_bytes, TILE * TILE), max_pixels)
         block = (first.block[0], self.grid.columns) if first.block[1] >= first.file_grid.columns else first.block
         shape = window_shape(self.grid.columns, block, pixels)
-        if math.prod(shape) > most:
+        if math.prod(shape) > max_pixels:
             shape = window_shape(self.grid.columns, (TILE, TILE), pixels, square=True)
         return self.grid.window.split(*shape)
 

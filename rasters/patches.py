@@ -75,4 +75,5 @@ def roughness(blocks: Iterable[Block]) -> np.ndarray:
 
 
 def patch_moments(image: Image, monitor: Monitor) -> Moments:
+    """The bands' statistics over the valid pixels of `sample_patches`: a quick estimate of the whole image's."""
     return pooled(Moments.from_pixels(block.pixels()) for block in sample_patches(image, monitor))

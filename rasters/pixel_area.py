@@ -79,9 +79,9 @@ class PixelArea:
         return knots[below] * below_weight[:, None] + knots[above] * above_weight[:, None]
 
 
-def _true_hectares(grid: Grid, crs: osr.SpatialReference, most: tuple[int, int]) -> np.ndarray:
+def _true_hectares(grid: Grid, crs: osr.SpatialReference, max_shape: tuple[int, int]) -> np.ndarray:
     """The area of the pixels on an even lattice, from their sides as vectors in space; NaN off the globe."""
-    axes = (np.linspace(0.5, size - 0.5, min(size, count)) for size, count in zip(grid.window.shape, most))
+    axes = (np.linspace(0.5, size - 0.5, min(size, count)) for size, count in zip(grid.window.shape, max_shape))
     rows, columns = np.meshgrid(*axes, indexing="ij")
     step = 0.1
     x, y = grid.to_map(

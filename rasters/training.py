@@ -222,7 +222,7 @@ class RasterTraining(Training):
             raise CovermapError(f"{labels.image.name} has no labelled cell.")
         self._labels = labels.on(grid)
         self._trim = trim
-        self._table = np.full(labels.span, -1, np.int16)
+        self._table = np.full(labels.value_count, -1, np.int16)
         self._table[self.legend.codes] = range(len(self.legend))
 
     def _tiles(self, image: Image, engine: Engine) -> list[Callable[[], Claims]]:

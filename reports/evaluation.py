@@ -32,7 +32,7 @@ def evaluation_page(evaluation: Evaluation, findings: Sequence[Finding], image: 
     survey = evaluation.survey
     counts = (
         (len(evaluation.checks), "class", "classes"),
-        (len(survey.fields), "training area", "training areas"),
+        (len(survey.areas), "training area", "training areas"),
         (survey.signatures.counts.sum(), "pixel", "pixels"),
         (len(survey.pixels), "band", "bands"),
     )
@@ -60,7 +60,7 @@ def _summary(evaluation: Evaluation, findings: Sequence[Finding]) -> Iterator[Bl
         distance = evaluation.separability.jeffries_matusita[a, b]
         pair = f"{name_of(legend[a])} and {name_of(legend[b])}"
         figures.append((f"{distance:.2f}", "JM of the closest pair, out of 2", pair))
-    suspects = f"{len(evaluation.scores.suspects):,} of {len(evaluation.survey.fields):,}"
+    suspects = f"{len(evaluation.scores.suspects):,} of {len(evaluation.survey.areas):,}"
     yield Headline([*figures, (suspects, "training areas are suspect", "mislabelled, unusual or mixed")])
 
 
@@ -101,8 +101,8 @@ def _suspects(evaluation: Evaluation) -> Iterator[Block]:
     rows: list[_Row] = [
         [
             survey.describe(area),
-            legend[survey.fields.classes[area]],
-            f"{survey.fields.sizes[area]:,}",
+            legend[survey.areas.classes[area]],
+            f"{survey.areas.sizes[area]:,}",
             percent(scores.fit[area], 0),
             legend[scores.other[area]] if scores.other[area] >= 0 else _DASH,
             percent(scores.other_fit[area], 0),
@@ -145,7 +145,7 @@ def _rules(evaluation: Evaluation) -> Iterator[Block]:
     )
     if np.isnan(best.by_class).any():
         caption += " A class with a single training area cannot be tested."
-    if np.median(evaluation.survey.fields.sizes) <= 2:
+    if np.median(evaluation.survey.areas.sizes) <= 2:
         caption += " Most training areas are single pixels. If they lie close together, the figures are too high."
     yield Table(["Class", *(score.title for score in validation.scores)], rows, caption)
 

@@ -58,7 +58,7 @@ def _codes(evaluation: Evaluation, indices: ArrayLike) -> tuple[int, ...]:
 
 def _about_areas(evaluation: Evaluation, kind: str, areas: Sequence[int], text: str) -> Finding:
     survey = evaluation.survey
-    codes = _codes(evaluation, survey.fields.classes[areas])
+    codes = _codes(evaluation, survey.areas.classes[areas])
     return Finding(kind, text[0].upper() + text[1:], codes, tuple(dict.fromkeys(map(survey.number, areas))))
 
 
@@ -67,7 +67,7 @@ def _list_areas(evaluation: Evaluation, areas: Sequence[int]) -> str:
 
     def describe(area: int) -> str:
         nearer = f", nearer {_name(evaluation, scores.other[area])}" if scores.other_fit[area] > 0.5 else ""
-        return f"{survey.describe(area)} ({_name(evaluation, survey.fields.classes[area])}{nearer})"
+        return f"{survey.describe(area)} ({_name(evaluation, survey.areas.classes[area])}{nearer})"
 
     return listed([*map(describe, areas[:_MAX_LINES]), *areas[_MAX_LINES:]], _MAX_LINES)
 
@@ -105,8 +105,8 @@ def _mislabelled(evaluation: Evaluation) -> Iterator[Finding]:
     survey, scores = evaluation.survey, evaluation.scores
     areas = evaluation.suspects(Verdict.MISLABELLED)
     for area in areas[:_MAX_LINES]:
-        own, other = _name(evaluation, survey.fields.classes[area]), _name(evaluation, scores.other[area])
-        size = survey.fields.sizes[area]
+        own, other = _name(evaluation, survey.areas.classes[area]), _name(evaluation, scores.other[area])
+        size = survey.areas.sizes[area]
         evidence = f" in {100 * scores.other_fit[area]:.0f} % of its {size:,} pixels" if size > 1 else ""
         text = f"{survey.describe(area)} is labelled {own} but looks like {other}{evidence}: check its label."
         yield _about_areas(evaluation, "mislabelled", [area], text)
@@ -161,7 +161,7 @@ def _confusions(evaluation: Evaluation) -> Iterator[Finding]:
     shares = np.nan_to_num(best.shares[: len(evaluation.checks)]) * (evaluation.separability.jeffries_matusita >= POOR)
     scores = evaluation.scores
     for area in evaluation.suspects(Verdict.MISLABELLED):  # which explains that confusion already
-        shares[scores.other[area], evaluation.survey.fields.classes[area]] = 0
+        shares[scores.other[area], evaluation.survey.areas.classes[area]] = 0
     pairs = sorted(zip(*np.nonzero(shares >= _CONFUSED)), key=lambda pair: -shares[pair])
     if pairs:
         cases = (f"{100 * shares[a, b]:.0f} % of {_name(evaluation, b)} as {_name(evaluation, a)}" for a, b in pairs)
@@ -182,7 +182,7 @@ def _doubtful_areas(evaluation: Evaluation) -> Iterator[Finding]:
 
 def _empty_features(evaluation: Evaluation) -> Iterator[Finding]:
     survey = evaluation.survey
-    empty = [survey.ids[position] for position in np.setdiff1d(np.arange(len(survey.ids)), survey.fields.features)]
+    empty = [survey.ids[position] for position in np.setdiff1d(np.arange(len(survey.ids)), survey.areas.features)]
     if empty:
         noun = "feature" if len(empty) == 1 else "features"
         text = (

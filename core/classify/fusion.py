@@ -43,7 +43,7 @@ def vote(
     return winners, tied
 
 
-def pool(shares: Sequence[np.ndarray], ties: Ties) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]:
+def sum_rule(shares: Sequence[np.ndarray], ties: Ties) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]:
     """The sum rule: add each map's (classes, pixels) memberships or counts, and take the largest total.
 
     Returns the winning indices (pixels,), a tie mask (pixels,), the totals (classes, pixels) and each map's own vote

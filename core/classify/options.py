@@ -8,6 +8,8 @@ from enum import Enum
 
 
 class Rule(Enum):
+    """The decision rules, which assign a pixel to a class from the signatures."""
+
     MAXIMUM_LIKELIHOOD = "Maximum likelihood"
     MAHALANOBIS = "Mahalanobis distance"
     MINIMUM_DISTANCE = "Minimum distance"
@@ -16,12 +18,16 @@ class Rule(Enum):
 
 
 class Priors(Enum):
+    """Where the classes' prior probabilities come from."""
+
     EQUAL = "Equal"
     TRAINING_SHARE = "Share of the training pixels"
     TABLE = "From the table"
 
 
 class Overlap(Enum):
+    """What the parallelepiped rule gives a pixel that lies in several boxes."""
+
     LIKELIEST = "The most likely box"
     FIRST = "The first box"
     UNCLASSIFIED = "Unclassified"
@@ -29,6 +35,8 @@ class Overlap(Enum):
 
 @dataclass(frozen=True)
 class RuleOptions:
+    """A decision rule and its settings. A threshold that is None rejects no pixel."""
+
     rule: Rule = Rule.MAXIMUM_LIKELIHOOD
     priors: Priors = Priors.EQUAL
     prior_table: Mapping[object, float] | None = None  # by class code or name
@@ -46,6 +54,8 @@ DEFAULT_STRENGTH = 1.0
 
 
 class Ties(Enum):
+    """What fusion gives a pixel where classes tie."""
+
     FIRST = "The class of the map that is listed first"
     UNCLASSIFIED = "Unclassified"
 
@@ -66,6 +76,8 @@ class ModelType(Enum):
 
 @dataclass(frozen=True)
 class ModelOptions:
+    """The settings of tree ensembles and support vector machines. Each model reads only its own."""
+
     model: ModelType = ModelType.RANDOM_FOREST
     trees: int = 100
     depth: int | None = None
@@ -77,6 +89,8 @@ class ModelOptions:
 
 @dataclass(frozen=True)
 class NetworkOptions:
+    """The hidden layers of a multilayer perceptron, and how it is trained."""
+
     hidden: tuple[int, ...] = (64, 32)
     epochs: int = 300
     patience: int = 20

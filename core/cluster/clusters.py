@@ -17,7 +17,7 @@ from ..moments import Moments, accumulate, by_group
 from ..monitor import Monitor
 from ..signatures import Signature, Signatures
 from .fuzzy import distances_to, fuzzy_scores
-from .kmeans import Fit, Pixels, Sampled, Stopping, best_start, kmeans, squared_distances
+from .kmeans import Fit, Pixels, PixelSample, Stopping, initial_centres, kmeans, squared_distances
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,11 +111,13 @@ class CurvePoint:
 def elbow_curve(pixels: Pixels, counts: Sequence[int], rng: np.random.Generator, monitor: Monitor) -> list[CurvePoint]:
     """The explained variance and Calinski-Harabasz (1974) index of k-means with each count, on a subsample."""
     size = min(pixels.sample.shape[1], 20_000)
-    part = Sampled(pixels.sample.take(rng.choice(pixels.sample.shape[1], size, replace=False), axis=1), pixels.scale)
+    part = PixelSample(
+        pixels.sample.take(rng.choice(pixels.sample.shape[1], size, replace=False), axis=1), pixels.scale
+    )
     total = part.inertia(part.sample.mean(axis=1, dtype=np.float64)[None])
     points = []
     for count in (count for count in counts if 1 < count < size and total):
-        start = best_start(part, count, 3, rng, monitor)
+        start = initial_centres(part, count, 3, rng, monitor)
         within = part.inertia(kmeans(part, start, Stopping(), monitor.part(0, 0)).centres)
         score = (total - within) / (count - 1) / (max(within, 1e-12 * total) / (size - count))
         points.append(CurvePoint(count, 1 - within / total, score))

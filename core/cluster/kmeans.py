@@ -117,7 +117,7 @@ class Pixels(ABC):
         return sum(rest, first)
 
 
-class Sampled(Pixels):
+class PixelSample(Pixels):
     """A sample that is held in memory. `labels` holds each pixel's cluster after an assignment."""
 
     def map(self, function: Callable[[np.ndarray], T]) -> Iterable[T]:
@@ -167,11 +167,13 @@ def kmeans_plusplus(pixels: Pixels, count: int, rng: np.random.Generator, monito
     return sample[:, chosen].T.astype(np.float64)
 
 
-def best_start(pixels: Pixels, count: int, restarts: int, rng: np.random.Generator, monitor: Monitor) -> np.ndarray:
+def initial_centres(
+    pixels: Pixels, count: int, restarts: int, rng: np.random.Generator, monitor: Monitor
+) -> np.ndarray:
     """The centres with the lowest inertia among `restarts` short k-means++ runs on a subsample."""
     size = pixels.sample.shape[1]
     chosen = np.sort(rng.choice(size, min(size, max(6000, 100 * count)), replace=False))
-    part = Sampled(pixels.sample.take(chosen, axis=1), pixels.scale)
+    part = PixelSample(pixels.sample.take(chosen, axis=1), pixels.scale)
     starts = (kmeans_plusplus(part, count, rng, monitor) for _ in range(restarts))
     runs = (kmeans(part, start, Stopping(0.98, 15), monitor.part(0, 0)) for start in starts)
     return min((run.centres for run in runs), key=part.inertia)

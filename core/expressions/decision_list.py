@@ -42,7 +42,7 @@ class DecisionList:
     def from_rows(
         cls,
         rows: Sequence[Row],
-        words: SymbolTable,
+        symbols: SymbolTable,
         definitions: Sequence[Row] = (),
         existing: Legend | None = None,
         keep: bool = False,
@@ -56,7 +56,7 @@ class DecisionList:
         limits.require_at_most(
             len(rows) + len(definitions), MAX_RULES, "rules and definitions", "Split them over several runs."
         )
-        compiler = Compiler(words, existing)
+        compiler = Compiler(symbols, existing)
         steps = {}
         for row in definitions:
             with _errors_in_row(row, "definitions"):

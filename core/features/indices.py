@@ -13,7 +13,7 @@ from ..legend import as_code, name_key
 from ..tables import Row
 from .options import Role
 
-STANDARD = {  # the first and the second band of each
+STANDARD_INDICES = {  # the first and the second band of each
     "NDVI": (Role.NIR, Role.RED),
     "NDWI": (Role.GREEN, Role.NIR),
     "NDBI": (Role.SWIR1, Role.NIR),
@@ -54,12 +54,12 @@ class Index:
 
 def computable(roles: Roles) -> list[str]:
     """The names of the standard indices whose bands are known."""
-    return [name for name, pair in STANDARD.items() if all(len(roles[role]) == 1 for role in pair)]
+    return [name for name, pair in STANDARD_INDICES.items() if all(len(roles[role]) == 1 for role in pair)]
 
 
 def standard_index(name: str, roles: Roles, bands: Bands, soil: float) -> Index:
-    """The index `name` of `STANDARD` on the bands that have its roles. `soil` is SAVI's L."""
-    unknown = [role for role in STANDARD[name] if len(roles[role]) != 1]
+    """The index `name` of `STANDARD_INDICES` on the bands that have its roles. `soil` is SAVI's L."""
+    unknown = [role for role in STANDARD_INDICES[name] if len(roles[role]) != 1]
     if unknown:
         wanted = " and ".join(f"the {role.value.lower()} band ({role.name})" for role in unknown)
         candidates = [
@@ -69,9 +69,9 @@ def standard_index(name: str, roles: Roles, bands: Bands, soil: float) -> Index:
             f"{name} needs {wanted}, which the band names ({listed(bands.titles, 13)}) do not identify."
             f"{''.join(candidates)} Choose the bands, or the sensor (SENSOR) if the names hold its band numbers."
         )
-    first, second = (roles[role][0] for role in STANDARD[name])
+    first, second = (roles[role][0] for role in STANDARD_INDICES[name])
     if first == second:
-        both = " and ".join(f"the {role.value.lower()}" for role in STANDARD[name])
+        both = " and ".join(f"the {role.value.lower()}" for role in STANDARD_INDICES[name])
         raise CovermapError(f"Band {first} cannot be both {both} band of {name}. Choose another for one of them.")
     return Index(name, first, second, soil if name == "SAVI" else 0)
 

@@ -53,7 +53,7 @@ class Texture:
             )
 
     @property
-    def paired(self) -> list[TextureMeasure]:
+    def glcm_measures(self) -> list[TextureMeasure]:
         """The chosen co-occurrence measures, which are the ones that need grey levels."""
         return [measure for measure in self.measures if measure not in _LOCAL]
 
@@ -66,7 +66,7 @@ class Texture:
             name = measure.value.lower()
             recipe = f"{name} in a window of {self.window}"
             identity = Identity(date=source.date, band=f"{of_band} {name}" if of_band else "", recipe=recipe)
-            if measure in self.paired:
+            if measure in self.glcm_measures:
                 recipe += f", at a distance of {self.distance} along {steps}, with {self.levels} grey levels"
                 identity = replace(identity, recipe=recipe, grey_range=(low, high))
             found.append(identity)
@@ -81,7 +81,7 @@ class Texture:
         valid = valid.ravel()
         values = np.where(valid, plane.ravel(), np.float64(low)).astype(np.float64)
         found = dict(self._local(values, valid, columns, low))
-        if self.paired:
+        if self.glcm_measures:
             grey = np.floor((values - low) * self.levels / (high - low)).clip(0, self.levels - 1).astype(np.uint8)
             found.update(self._co_occurrence(grey, valid, columns))
         for measure, target in zip(self.measures, out):
@@ -106,7 +106,7 @@ class Texture:
     def _co_occurrence(self, grey: np.ndarray, valid: np.ndarray, columns: int) -> dict[TextureMeasure, np.ndarray]:
         """The mean over the directions in which the window has a pair. With none it counts as flat."""
         length = len(grey) - (self.window - 1) * (columns + 1)
-        totals = {measure: np.zeros(length, np.float32) for measure in self.paired}
+        totals = {measure: np.zeros(length, np.float32) for measure in self.glcm_measures}
         used = np.zeros(length, np.float32)
         for rows, across in self.directions:
             pairs = _Pairs(grey, valid, columns, rows * self.distance, across * self.distance, self)

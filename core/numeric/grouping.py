@@ -73,7 +73,7 @@ def run_sums(counts: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return np.diff(totals.take(np.append(starts, len(counts))))
 
 
-def most_voted(voters: np.ndarray, choices: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, ...]:
+def plurality_vote(voters: np.ndarray, choices: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, ...]:
     """A weighted plurality vote: the distinct voters, each one's winning choice, and the votes that it won.
 
     The three arguments are (n,) integers, with choices below 65,536. The lowest choice wins a tie.

@@ -6,5 +6,7 @@ from enum import Enum
 
 
 class ObjectFeature(Enum):
+    """What describes an object to a classifier, besides its band means."""
+
     TEXTURE = "Texture: the deviation within the object"
     SHAPE = "Shape: area, compactness and smoothness"

@@ -35,7 +35,7 @@ def automatic_scale(roughness: np.ndarray, shape: float) -> float:
 
 
 @dataclass(frozen=True)
-class Criterion:
+class MergeCriterion:
     """Regions merge while the cost is below `scale` squared. `shape` and `compactness` are weights from 0 to 1."""
 
     scale: float

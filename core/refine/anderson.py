@@ -97,7 +97,7 @@ def to_anderson(
         destinations.append(
             code if isinstance(code, NoClass) else classes[code // 10 if level == 1 and code > 9 else code]
         )
-    return Recoding.to(destinations)
+    return Recoding.from_destinations(destinations)
 
 
 def _target(row: Row, classes: dict[int, CoverClass], names: dict[str, int]) -> int | NoClass:

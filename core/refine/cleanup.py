@@ -9,7 +9,7 @@ from typing import Callable
 import numpy as np
 
 from ..numeric.arrays import histogram
-from ..numeric.grouping import most_voted
+from ..numeric.grouping import plurality_vote
 from ..numeric.windows import centres, over_windows
 from ..objects.regions import Edges, RegionAdjacencyGraph
 
@@ -22,7 +22,7 @@ def whole_pixels(unit: float) -> int:
     return round(unit) if abs(round(unit) - unit) <= _SCALE_ERROR * unit else math.ceil(unit)
 
 
-def majority(indices: np.ndarray, classes: int, size: int, fill: bool = False) -> np.ndarray:
+def majority_filter(indices: np.ndarray, classes: int, size: int, fill: bool = False) -> np.ndarray:
     """The majority filter of (rows, columns) legend indices. A margin of half a window is not valid in the result.
 
     On a tie a pixel keeps its own class if that is among the most frequent, and otherwise takes the first of them.
@@ -95,7 +95,7 @@ class Sieve:
     def merge(
         self, graph: RegionAdjacencyGraph, frozen: np.ndarray, check: Callable[[], None]
     ) -> tuple[RegionAdjacencyGraph, np.ndarray, np.ndarray]:
-        """As `Criterion.merge`. Patches only grow, so all that are smaller than their neighbours can merge at once."""
+        """As `MergeCriterion.merge`. Patches only grow, so all those smaller than their neighbours merge at once."""
         places = np.arange(len(graph))
         while True:
             check()
@@ -111,7 +111,7 @@ class Sieve:
             if not len(offers):
                 has_neighbour = np.bincount(np.append(early, late), minlength=len(graph)) > 0
                 return graph, places, frozen | (small & has_neighbour)
-            absorbed, chosen, _ = most_voted(offers.first, graph.kinds.take(offers.second), offers.border)
+            absorbed, chosen, _ = plurality_vote(offers.first, graph.kinds.take(offers.second), offers.border)
             kinds = graph.kinds.copy()
             kinds[absorbed] = chosen
             groups = offers[kinds.take(offers.first) == kinds.take(offers.second)].components(len(graph))

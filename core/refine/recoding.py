@@ -38,7 +38,7 @@ class Recoding:
     indices: np.ndarray  # the new legend index of each old one, unclassified and nodata included
 
     @classmethod
-    def to(cls, destinations: Sequence[Destination], also: Sequence[CoverClass] = ()) -> Recoding:
+    def from_destinations(cls, destinations: Sequence[Destination], also: Sequence[CoverClass] = ()) -> Recoding:
         """A recoding from the destination of each old class, followed by that of unclassified.
 
         `also` are further classes for the new legend, which no old class becomes.
@@ -130,7 +130,7 @@ def recode_by_table(
     fallback = NoClass.NODATA if unlisted is Unlisted.NODATA else NoClass.UNCLASSIFIED
     kept = {entry.code: entry for entry in rest if unlisted is Unlisted.KEEP}
     defaults: list[Destination] = [*(kept.get(code, fallback) for code in legend.codes), NoClass.UNCLASSIFIED]
-    return Recoding.to(
+    return Recoding.from_destinations(
         [new[targets[chosen[index]]] if index in chosen else each for index, each in enumerate(defaults)]
     )
 

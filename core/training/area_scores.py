@@ -98,9 +98,9 @@ def score_areas(survey: TrainingSurvey, shared: Covariances, monitor: Monitor) -
     signatures, and all areas are scored again, for a few rounds.
     """
     scorer = _Scorer(survey, shared, monitor)
-    classes = survey.fields.classes
+    classes = survey.areas.classes
     sampled = np.bincount(survey.owners, minlength=len(classes))
-    misnamed = np.isin(survey.fields.features, list(survey.misnamed))
+    misnamed = np.isin(survey.areas.features, list(survey.misnamed))
     excluded = misnamed & (np.bincount(classes, (sampled > 0) & ~misnamed)[classes] > 0)  # if others are left
     for number in range(_ROUNDS):
         monitor.progress(number / _ROUNDS)
@@ -135,7 +135,7 @@ class _Scorer:
         self._target = shared.matrices[0]
         self._monitor = monitor
         self._owners = survey.owners
-        self._folds = group_folds(survey.fields.classes, _FOLDS, 0)[survey.owners]
+        self._folds = group_folds(survey.areas.classes, _FOLDS, 0)[survey.owners]
         self._members = [np.flatnonzero(survey.classes == index) for index in range(len(survey.signatures.legend))]
 
     def score(self, excluded: np.ndarray) -> _Evidence:

@@ -51,7 +51,7 @@ def check_classes(
     survey: TrainingSurvey, shared: Covariances, scores: AreaScores, monitor: Monitor
 ) -> list[ClassCheck]:
     """The checks of each class, in legend order. `shared` is the pooled covariance."""
-    mixed = np.bincount(survey.fields.classes, [verdict is Verdict.MIXED for verdict in scores.verdicts])
+    mixed = np.bincount(survey.areas.classes, [verdict is Verdict.MIXED for verdict in scores.verdicts])
     checks = []
     for index, (pixels, areas) in enumerate(zip(survey.signatures.counts, survey.area_counts)):
         monitor.check()

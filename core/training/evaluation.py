@@ -74,7 +74,7 @@ class Evaluation:
     def feature_scores(self) -> list[FeatureScore]:
         """The score of each feature, in order. A multipart feature takes the verdict of its worst part."""
         survey, scores = self.survey, self.scores
-        areas = survey.fields
+        areas = survey.areas
         owners = areas.features if survey.ids else np.arange(len(areas))
         sizes = np.bincount(owners, areas.sizes)
         fits = _weighted_means(scores.fit, owners, areas.sizes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..classify.classifier import memberships
-from ..cluster.kmeans import Sampled, Stopping, kmeans, kmeans_plusplus
+from ..cluster.kmeans import PixelSample, Stopping, kmeans, kmeans_plusplus
 from ..covariance import PIXELS_PER_BAND, redundant_bands, whitening_matrices
 from ..moments import Moments
 from ..monitor import SILENT, Monitor
@@ -64,7 +64,7 @@ class Mixture:
 
 def _kmeans_start(values: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
     """Initial (components, n) responsibilities, from a few iterations of k-means."""
-    pixels = Sampled(values)
+    pixels = PixelSample(values)
     kmeans(pixels, kmeans_plusplus(pixels, size, random), Stopping(1, 5), SILENT)
     return (pixels.labels == np.arange(size)[:, None]).astype(np.float64)
 

@@ -6,6 +6,8 @@ from enum import Enum
 
 
 class SignatureMatch(Enum):
+    """Which classes of several signature files are the same class."""
+
     NAME = "Those with the same name"
     CODE = "Those with the same code"
     NONE = "None: keep them all apart"

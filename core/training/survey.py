@@ -39,7 +39,7 @@ class TrainingSurvey:
     """
 
     signatures: Signatures  # from every pixel, of the classes that have any
-    fields: TrainingAreas
+    areas: TrainingAreas
     pixels: np.ndarray  # (bands, n)
     owners: np.ndarray  # each pixel's area
     random: np.ndarray  # True in each class's random sample; the other pixels were added to cover small areas
@@ -52,12 +52,12 @@ class TrainingSurvey:
     @cached_property
     def classes(self) -> np.ndarray:
         """The legend index of each sampled pixel."""
-        return self.fields.classes[self.owners]
+        return self.areas.classes[self.owners]
 
     @property
     def area_counts(self) -> np.ndarray:
         """The number of training areas in each class."""
-        return np.bincount(self.fields.classes)
+        return np.bincount(self.areas.classes)
 
     def class_sample(self, index: int) -> np.ndarray:
         """The indices of the pixels in a class's random sample, by area and then in reading order."""
@@ -66,12 +66,12 @@ class TrainingSurvey:
 
     def number(self, area: int) -> int:
         """The id of the area's feature, or its number as a patch."""
-        return self.ids[self.fields.features[area]] if self.ids else int(area) + 1
+        return self.ids[self.areas.features[area]] if self.ids else int(area) + 1
 
     def describe(self, area: int) -> str:
         """How messages name a training area."""
-        features = self.fields.features
-        place = f"at {self.fields.x[area]:.8g}, {self.fields.y[area]:.8g}"
+        features = self.areas.features
+        place = f"at {self.areas.x[area]:.8g}, {self.areas.y[area]:.8g}"
         if not self.ids:
             return f"patch {self.number(area)} {place}"
         whole = np.count_nonzero(features == features[area]) == 1

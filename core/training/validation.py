@@ -78,7 +78,7 @@ def cross_validate(survey: TrainingSurvey, seed: int, monitor: Monitor) -> Valid
     pixels = survey.pixels[:, survey.random]
     classes = survey.classes[survey.random]
     areas, places = np.unique(survey.owners[survey.random], return_inverse=True)
-    owners = survey.fields.classes[areas]
+    owners = survey.areas.classes[areas]
     testable = np.bincount(owners)[owners] > 1
     folds = int(min(10 if len(pixels) <= _MANY_BANDS else 5, testable.sum())) if count > 1 else 0
     if not folds:

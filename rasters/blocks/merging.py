@@ -82,8 +82,8 @@ def merge_regions(
 ) -> Merged:
     """Merge the image's regions in tiles of `side` pixels, keeping the tiles' labels in `scratch`.
 
-    `start` gives a tile's initial labels and graph, and `merge` is `Criterion.merge` or `Sieve.merge`. With `diagonal`,
-    pixels that meet at a corner are neighbours.
+    `start` gives a tile's initial labels and graph, and `merge` is `MergeCriterion.merge` or `Sieve.merge`.
+    With `diagonal`, pixels that meet at a corner are neighbours.
     """
     windows = tile_rows(image, side)
     whole = Window.around(windows)

@@ -81,7 +81,7 @@ class ClassMap:
         return int(ranges[0][0]) if is_byte else 65535
 
     @property
-    def span(self) -> int:
+    def value_count(self) -> int:
         """How many different values `read` could give."""
         return 256 if self.nodata < 256 else 65536
 
@@ -91,7 +91,7 @@ class ClassMap:
         values = block.values[0]
         all_valid = block.valid.all()
         if values.dtype == np.uint8:
-            codes = values if self.span == 256 else values.astype(np.uint16)
+            codes = values if self.value_count == 256 else values.astype(np.uint16)
         else:
             values = values if all_valid else np.where(block.valid, values, 0)
             codes = values.astype(np.uint16)
@@ -109,9 +109,9 @@ class ClassMap:
     def count_classes(self, engine: Engine) -> ClassCounts:
         """Read the whole map to find its classes and count their pixels."""
         counts = sum(engine.map(lambda window: histogram(self.read(window)), engine.windows(self.image, 6)))
-        return self.tally(np.asarray(counts))
+        return self.counts_from_histogram(np.asarray(counts))
 
-    def refuse_too_many(self, counts: np.ndarray) -> None:
+    def check_class_count(self, counts: np.ndarray) -> None:
         """Raise an error if `counts`, the pixels of each value, shows more classes than a legend may have."""
         found = int(np.count_nonzero(counts))
         if found > limits.CLASSES + 2:  # unclassified and nodata are not classes
@@ -119,17 +119,17 @@ class ClassMap:
                 found, limits.CLASSES, f"different values in {self.image.name}", "Is it a class map?"
             )
 
-    def tally(self, counts: np.ndarray) -> ClassCounts:
-        """The legend and class counts, from the (span,) counts of the values that `read` gave."""
+    def counts_from_histogram(self, counts: np.ndarray) -> ClassCounts:
+        """The legend and class counts, from the (value_count,) counts of the values that `read` gave."""
         stored = self.stored
         require_pixels(self.image, counts.sum() - counts[self.nodata])
         codes = {int(code) for code in np.flatnonzero(counts)} | set(stored.names if stored.is_ours else ())
         codes -= {self.nodata, stored.unclassified}
-        self.refuse_too_many(counts)
+        self.check_class_count(counts)
         names = {code: stored.names.get(code, str(code)) for code in codes}
         legend = Legend.from_names(names, stored.colours)
-        table: np.ndarray = np.full(self.span, legend.unclassified_index, legend.index_type)
-        held = [code for code in legend.codes if code < self.span]
+        table: np.ndarray = np.full(self.value_count, legend.unclassified_index, legend.index_type)
+        held = [code for code in legend.codes if code < self.value_count]
         table[held] = range(len(held))
         table[self.nodata] = legend.nodata_index
         return ClassCounts(self, legend, table, np.bincount(table, counts, legend.index_count).astype(np.int64))
@@ -156,7 +156,7 @@ class ClassCounts:
 
     map: ClassMap
     legend: Legend
-    table: np.ndarray  # (span,) from each value to its legend index
+    table: np.ndarray  # (value_count,) from each value to its legend index
     counts: np.ndarray  # (index_count,) pixels of each legend index
 
     def read(self, window: Window) -> np.ndarray:

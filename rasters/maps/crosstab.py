@@ -22,7 +22,7 @@ class ClassAreas:
     class_counts: ClassCounts
     pixel_area: PixelArea
     areas: np.ndarray  # (index_count,) in the unit of `pixel_area`
-    found: np.ndarray  # (pixels,) the legend index at each of the pixels asked for
+    sampled_indices: np.ndarray  # (pixels,) the legend index at each of the pixels asked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class CrossTable:
 def measure_areas(class_map: ClassMap, engine: Engine, pixels: np.ndarray | None = None) -> ClassAreas:
     """Count and measure a map's classes. In the same pass, read the classes at `pixels`: (2, n) rows and columns."""
     pixel_area = PixelArea.from_grid(class_map.grid)
-    span = class_map.span
+    value_count = class_map.value_count
     pixels = np.empty((2, 0), int) if pixels is None else pixels
     order = np.argsort(pixels[0], kind="stable")
     rows, columns = pixels[:, order]
@@ -47,19 +47,19 @@ def measure_areas(class_map: ClassMap, engine: Engine, pixels: np.ndarray | None
         values = class_map.read(window)
         sizes = pixel_area.within(window)
         counts = histogram(values)
-        areas = counts * pixel_area.nominal if sizes is None else np.bincount(values.ravel(), sizes, span)
+        areas = counts * pixel_area.nominal if sizes is None else np.bincount(values.ravel(), sizes, value_count)
         here = np.arange(*np.searchsorted(rows, [window.top, window.bottom]))
         here = here[(columns[here] >= window.left) & (columns[here] < window.right)]
         return counts, areas, order[here], values[rows[here] - window.top, columns[here] - window.left]
 
-    counts = np.zeros(span, np.int64)
-    areas = np.zeros(span)
+    counts = np.zeros(value_count, np.int64)
+    areas = np.zeros(value_count)
     found = np.zeros(len(rows), int)
     for more_counts, more_areas, indices, values in engine.map(measure, engine.windows(class_map.image, 12)):
         counts += more_counts
         areas += more_areas
         found[indices] = values
-    class_counts = class_map.tally(counts)
+    class_counts = class_map.counts_from_histogram(counts)
     class_areas = np.bincount(class_counts.table, areas, class_counts.legend.index_count)
     return ClassAreas(class_counts, pixel_area, class_areas, class_counts.table[found].astype(int))
 
@@ -86,23 +86,25 @@ def cross_tabulate(
 
     keys, counts, areas = np.empty((3, 0), np.int64)
     for lefts, rights, more_counts, more_areas in engine.map(measure, engine.windows(first.image, 14)):
-        keys, indices = np.unique(np.append(keys, lefts.astype(np.int64) * second.span + rights), return_inverse=True)
+        keys, indices = np.unique(
+            np.append(keys, lefts.astype(np.int64) * second.value_count + rights), return_inverse=True
+        )
         counts = np.bincount(indices, np.append(counts, more_counts))
         areas = np.bincount(indices, np.append(areas, more_areas))
-    lefts, rights = np.divmod(keys, second.span)
-    one = first.tally(np.bincount(lefts, counts, first.span))
+    lefts, rights = np.divmod(keys, second.value_count)
+    one = first.counts_from_histogram(np.bincount(lefts, counts, first.value_count))
     if not ((lefts != first.nodata) & (rights != second.nodata)).any():
         raise CovermapError(
             f"{first.image.name} and {second.image.name} have no pixel in common. Check their CRSs and extents."
         )
-    other = second.tally(np.bincount(rights, counts, second.span))
+    other = second.counts_from_histogram(np.bincount(rights, counts, second.value_count))
     tables = np.zeros((2, len(one.counts), len(other.counts)))
     for table, amounts in zip(tables, (counts, areas)):
         np.add.at(table, (one.table[lefts], other.table[rights]), amounts)
     return CrossTable(one, other, tables[0].astype(np.int64), tables[1])
 
 
-def under_training(class_counts: ClassCounts, training: Training, engine: Engine) -> np.ndarray:
+def cross_tabulate_training(class_counts: ClassCounts, training: Training, engine: Engine) -> np.ndarray:
     """Count the labelled pixels by mapped class and label: (map classes and unclassified, training classes)."""
     counts = np.zeros((class_counts.legend.nodata_index, len(training.legend)), np.int64)
     for batch in training.batches(class_counts.map.image, engine, every_class=False):
@@ -117,8 +119,8 @@ def _compact(class_map: ClassMap, window: Window) -> tuple[np.ndarray, np.ndarra
     if values.dtype == np.uint8:
         return values, np.arange(256)
     counts = histogram(values)
-    class_map.refuse_too_many(counts)
+    class_map.check_class_count(counts)
     present = np.flatnonzero(counts)
-    table = np.zeros(class_map.span, np.uint16)
+    table = np.zeros(class_map.value_count, np.uint16)
     table[present] = range(len(present))
     return look_up(table, values), present

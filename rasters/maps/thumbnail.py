@@ -32,11 +32,11 @@ def thumbnail(class_map: ClassMap, engine: Engine) -> tuple[bytes, list[CoverCla
         across = slice(*np.searchsorted(columns, [window.left, window.right]))
         return histogram(values), (down, across), values[np.ix_(rows[down] - window.top, columns[across] - window.left)]
 
-    counts = np.zeros(class_map.span, np.int64)
+    counts = np.zeros(class_map.value_count, np.int64)
     for more, place, values in engine.map(pick, engine.windows(class_map.image, 6)):
         counts += more
         codes[place] = values
-    class_counts = class_map.tally(counts)
+    class_counts = class_map.counts_from_histogram(counts)
     classes = class_counts.legend.rows(True)
     colours = np.array([*((*to_rgb(entry.colour), 255) for entry in classes), (0, 0, 0, 0)], np.uint8)
     if grid.transform[5] > 0:  # its first row is its southernmost

@@ -65,7 +65,7 @@ class Zones:
         def count(tile: _Tile) -> list[tuple[int, np.ndarray, np.ndarray]]:
             values = read(tile.window)
             sizes = pixel_area.within(tile.window)
-            found = []
+            found: list[tuple[int, np.ndarray, np.ndarray]] = []
             for zone, window, mask in tile.masks():
                 place = window.within(tile.window)
                 inside = values[place][mask]

@@ -5,7 +5,7 @@ import pytest
 from scipy.ndimage import maximum_filter, minimum_filter
 
 from covermap import api
-from covermap.rasters.training import _is_interior
+from covermap.rasters.labelled_pixels import is_interior
 from support import box, stripes, write_layer, write_raster
 
 
@@ -55,4 +55,4 @@ def test_the_only_field_that_could_hold_classes(tmp_path):
 def test_trimming_equals_scipys_filters(trim):
     labels = (np.random.default_rng(trim).random((9, 8)) < 0.2).repeat(4, axis=0).repeat(5, axis=1)
     expected = minimum_filter(labels, 2 * trim + 1) == maximum_filter(labels, 2 * trim + 1)
-    assert np.array_equal(_is_interior(labels, trim), expected)
+    assert np.array_equal(is_interior(labels, trim), expected)

@@ -142,7 +142,7 @@ def _design_of_raster(job: Job, placed: ReferencePoints) -> SampleDesign:
     class_map = placed.surveyed.class_counts.map
     strata = job.class_map("STRATA").on(class_map.grid)
     crossed = cross_tabulate(class_map, strata, job.engine)
-    at_points = measure_areas(strata, job.engine, placed.pixels).found
+    at_points = measure_areas(strata, job.engine, placed.pixels).sampled_indices
     sizes = crossed.counts[WITH_DATA].sum(axis=0)
     present = np.flatnonzero(sizes[WITH_DATA])
     stratum = np.full(len(placed.columns), NO_STRATUM)

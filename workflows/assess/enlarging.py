@@ -127,6 +127,5 @@ def _is_from_frame(layer: SamplePoints, counted: CountedFrame, values: np.ndarra
 def _values_at(found: ClassAreas) -> np.ndarray:
     """What a map stores at the pixels that were looked up."""
     class_map = found.class_counts.map
-    return np.array([*found.class_counts.legend.codes, class_map.stored.unclassified or 0, class_map.nodata])[
-        found.found
-    ]
+    values = np.array([*found.class_counts.legend.codes, class_map.stored.unclassified or 0, class_map.nodata])
+    return values[found.sampled_indices]

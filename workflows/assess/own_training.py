@@ -41,7 +41,7 @@ def trained_share_of_points(footprints: Sequence[Footprint], placed: ReferencePo
     if trained <= _EXCESS * count:
         return 0.0
     shares = trained_pixels(footprints, class_counts, engine) / np.maximum(class_counts.counts, 1)
-    expected = float(np.minimum(shares, 1)[placed.surveyed.found[used]].mean())
+    expected = float(np.minimum(shares, 1)[placed.surveyed.sampled_indices[used]].mean())
     is_chance = 1 - binomial_cdf(trained - 1, count, expected) > _FALSE_ALARM and (
         trained < count or expected > _MOSTLY
     )

@@ -59,7 +59,7 @@ class ReferencePoints:
         surveyed = measure_areas(class_map, engine, pixels)
         own = surveyed.class_counts.legend
         on_map = on_grid.copy()
-        on_map[on_grid] = surveyed.found != own.nodata_index
+        on_map[on_grid] = surveyed.sampled_indices != own.nodata_index
         table = LabelTable.from_rows(job.table("LABEL_TABLE")).with_synonyms(_codes_by_name(points))
         # In a sample of a map whose 0 is unclassified, the sample's own fields say what 0 means.
         if not (points.is_numbered_sample and class_map.stored.unclassified == 0):
@@ -70,8 +70,8 @@ class ReferencePoints:
         rows = np.full(len(columns), -1)
         values = np.full(len(columns), -1)
         pixel_areas = np.full(len(columns), surveyed.pixel_area.nominal)
-        rows[on_map] = moved[surveyed.found][on_map[on_grid]]
-        values[on_grid] = np.array([*own.codes, class_map.stored.unclassified or 0, -1])[surveyed.found]
+        rows[on_map] = moved[surveyed.sampled_indices][on_map[on_grid]]
+        values[on_grid] = np.array([*own.codes, class_map.stored.unclassified or 0, -1])[surveyed.sampled_indices]
         pixel_areas[on_grid] = surveyed.pixel_area.at(*pixels)
         areas = in_legend(surveyed.areas, moved, legend)
         counts = in_legend(surveyed.class_counts.counts, moved, legend)

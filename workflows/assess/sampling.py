@@ -80,15 +80,15 @@ class CountedFrame:
             )
 
         strips = frame.map.grid.window.split(*_STRIP)
-        classes = np.zeros(frame.map.span, np.int64)
-        strata = np.zeros(frame.strata.span, np.int64)
+        classes = np.zeros(frame.map.value_count, np.int64)
+        strata = np.zeros(frame.strata.value_count, np.int64)
         sparse = []
         for more_classes, more_strata, cells in engine.map(count, strips):
             classes += more_classes
             strata += more_strata
             sparse += cells
-            frame.strata.refuse_too_many(strata)
-        class_counts = frame.map.tally(classes), frame.strata.tally(strata)
+            frame.strata.check_class_count(strata)
+        class_counts = frame.map.counts_from_histogram(classes), frame.strata.counts_from_histogram(strata)
         values = np.setdiff1d(np.flatnonzero(strata), [frame.strata.nodata])
         counts = np.zeros((len(sparse), len(values)), np.int32)
         for row, (found, amounts) in zip(counts, sparse):

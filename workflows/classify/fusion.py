@@ -10,7 +10,7 @@ from typing import Callable
 
 import numpy as np
 
-from ...core.classify.fusion import agreement, pool, vote
+from ...core.classify.fusion import agreement, sum_rule, vote
 from ...core.classify.options import Ties
 from ...core.errors import CovermapError, listed
 from ...core.legend import CLASSES, Legend
@@ -84,7 +84,7 @@ def _vote(
     """
     steps = np.linspace(0, 0.3, len(maps) + 1)
     class_counts = [
-        own.tally(_listed_values(own))
+        own.counts_from_histogram(_listed_values(own))
         if trust_legends and own.stored.is_ours
         else own.count_classes(engine.part(start, end))
         for own, start, end in zip(maps, steps, steps[1:])
@@ -113,7 +113,7 @@ def _vote(
 def _listed_values(class_map: ClassMap) -> np.ndarray:
     """A mask over the values that the map could hold: those that its stored legend accounts for."""
     special = [class_map.nodata, class_map.stored.unclassified or 0]
-    return np.isin(np.arange(class_map.span), [*class_map.stored.names, *special])
+    return np.isin(np.arange(class_map.value_count), [*class_map.stored.names, *special])
 
 
 def fuse_by_cluster(
@@ -127,7 +127,7 @@ def fuse_by_cluster(
     counts = np.zeros((len(maps), legend.index_count, len(groups.legend)), np.int64)
     for own, table, voter in zip(counts, tables, voters):
         np.add.at(own, _renumbering(table.second, voter), table.counts[CLASSES].T)
-    chosen, tied, totals, _ = pool(list(counts[:, CLASSES]), ties)
+    chosen, tied, totals, _ = sum_rule(list(counts[:, CLASSES]), ties)
     outcomes = (
         f"{entry.name} is "
         + (f"{legend[index]} ({own[index] / own.sum():.0%})" if index < len(legend) else "unclassified")
@@ -169,7 +169,7 @@ def fuse_memberships(
         present = np.sum(valid, axis=0, dtype=np.float32)
         means = np.empty((classes, window.size), np.float32) if outputs.membership else None
         for span in chunks(window.size, chunk_length(2 * classes)):
-            winners[span], tied[span], totals, top_classes = pool([own[:, span] for own in shares], ties)
+            winners[span], tied[span], totals, top_classes = sum_rule([own[:, span] for own in shares], ties)
             for own, top_class, has_data in zip(votes, top_classes, valid):
                 own[span] = top_class + ~has_data[span]  # without data, unclassified becomes the next index, nodata
             if means is not None:

@@ -14,7 +14,7 @@ from ...core.matching import match_reference
 from ...core.monitor import Monitor
 from ...rasters.blocks.engine import Engine
 from ...rasters.maps.class_map import ClassCounts
-from ...rasters.maps.crosstab import under_training
+from ...rasters.maps.crosstab import cross_tabulate_training
 from ...rasters.training import Training
 
 
@@ -28,7 +28,7 @@ def measure_weights(voters: Sequence[ClassCounts], reference: Training, engine: 
         # Messages about the reference are the same for every map, so log them once.
         log = monitor if number == 1 else monitor.quiet()
         name = f"map {number}, {voter.map.image.name},"
-        counts = under_training(voter, reference, replace(engine, monitor=log))[WITH_DATA]
+        counts = cross_tabulate_training(voter, reference, replace(engine, monitor=log))[WITH_DATA]
         if not counts.any():
             raise CovermapError(f"The accuracy of {name} is unknown: it is unclassified at every reference pixel.")
         weights.append(vote_weights(counts, truth))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core import limits
 from ...core.cluster.clusters import Clusters, CurvePoint, elbow_curve
-from ...core.cluster.kmeans import Fit, Pixels, Sampled, Stopping, best_start, diagonal_centres
+from ...core.cluster.kmeans import Fit, Pixels, PixelSample, Stopping, diagonal_centres, initial_centres
 from ...core.monitor import SILENT, Monitor
 from ...core.signatures import Signatures
 from ...core.training.separability import separability
@@ -42,7 +42,7 @@ class Fitting:
         if self.job.choice("START", Start) is Start.DIAGONAL:
             return diagonal_centres(self.pixels.sample, count)
         rng = np.random.default_rng(self.job.integer("SEED"))
-        return best_start(self.pixels, count, self.job.integer("RESTARTS"), rng, self.monitor)
+        return initial_centres(self.pixels, count, self.job.integer("RESTARTS"), rng, self.monitor)
 
 
 def cluster_image(job: Job, method: Callable[[Fitting], tuple[Fit, str]], fuzziness: float | None = None) -> None:
@@ -90,7 +90,7 @@ def _pixels_to_fit(job: Job, image: Image) -> Pixels:
     scale[np.ptp(sample, axis=1) == 0] = 1
     if job.flag("ALL_PIXELS"):
         return WholeImage(image, job.engine.part(0.15, 0.15), sample, scale)
-    return Sampled(sample, scale)
+    return PixelSample(sample, scale)
 
 
 def _elbow_curve(job: Job, pixels: Pixels) -> list[CurvePoint]:

@@ -8,7 +8,7 @@ from ...core.errors import listed
 from ...core.legend import UNCLASSIFIED_NAME, Legend
 from ...core.monitor import Monitor
 from ...core.refine.recoding import ClusterLabel, NoClass, Recoding, label_by_majority
-from ...rasters.maps.crosstab import under_training
+from ...rasters.maps.crosstab import cross_tabulate_training
 from ..refine.recoding import write_recoded
 from ..running.job import Job
 from ..train.inputs import read_training
@@ -30,11 +30,11 @@ def labelclusters(job: Job) -> None:
     table = job.feature_output("TABLE")
     class_counts = job.class_map().count_classes(job.engine.part(0, 0.3))
     training = read_training(job, class_counts.map.grid)
-    counts = under_training(class_counts, training, job.engine.part(0.3, 0.5))
+    counts = cross_tabulate_training(class_counts, training, job.engine.part(0.3, 0.5))
     labels = label_by_majority(class_counts.legend, training.legend, counts, job.number("MIN_PURITY") / 100)
     _log_labels(labels, training.legend, job.monitor)
     destinations = [each.label or NoClass.UNCLASSIFIED for each in labels]
-    recoding = Recoding.to([*destinations, NoClass.UNCLASSIFIED], list(training.legend))
+    recoding = Recoding.from_destinations([*destinations, NoClass.UNCLASSIFIED], list(training.legend))
     write_recoded(class_counts, recoding, output, job.engine.part(0.5, 1))
     table.write_table(_COLUMNS, map(_record, labels))
 

@@ -19,16 +19,17 @@ from ...core.errors import CovermapError
 from ...core.legend import NODATA, Legend
 from ...core.moments import Moments, accumulate, by_group
 from ...core.numeric.arrays import chunk_length, chunks
-from ...core.numeric.grouping import most_voted, relabel, run_sums, sorted_runs
+from ...core.numeric.grouping import plurality_vote, relabel, run_sums, sorted_runs
 from ...core.objects.object_features import extra_features, regularise
 from ...core.objects.options import ObjectFeature
 from ...core.signatures import Signature, Signatures
 from ...rasters.blocks.engine import Engine
 from ...rasters.grid import Window
 from ...rasters.image import Block, Image
+from ...rasters.labelled_pixels import Samples
 from ...rasters.maps.class_map import ClassCounts
 from ...rasters.maps.objects import MAX_VALUES, Objects, number_ids, read_ids, read_objects, require_objects
-from ...rasters.training import Samples, Training
+from ...rasters.training import Training
 from ...rasters.writer import Target
 
 Voter = Callable[[Block, Window], np.ndarray]  # the legend index of each valid pixel of a block
@@ -148,7 +149,7 @@ def classify_by_vote(image: Image, segments: Image, legend: Legend, voter: Voter
         limits.require_at_most(held, MAX_VALUES, "values to hold for the objects", "Use larger objects.")
     keys, votes = np.concatenate(parts, axis=1)
     require_objects(image, segments, len(keys))
-    ids, labels, won = most_voted(keys >> 16, keys & 0xFFFF, votes)
+    ids, labels, won = plurality_vote(keys >> 16, keys & 0xFFFF, votes)
     shares = won / np.bincount(np.searchsorted(ids, keys >> 16), votes)
     return ObjectClasses(legend, ids, labels, np.where(labels != legend.unclassified_index, shares, 0))
 

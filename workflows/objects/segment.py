@@ -14,7 +14,7 @@ from ...core.legend import as_number
 from ...core.monitor import Monitor
 from ...core.objects.regions import Edges, RegionAdjacencyGraph, Regions, patches
 from ...core.objects.seeds import seed_regions
-from ...core.objects.segmentation import Criterion, automatic_scale
+from ...core.objects.segmentation import MergeCriterion, automatic_scale
 from ...rasters.blocks.engine import Engine
 from ...rasters.blocks.merging import merge_regions, scratch_file
 from ...rasters.grid import Window
@@ -80,7 +80,7 @@ def segment_image(
         if finer is not None:
             scale *= 2
         monitor.info(f"Scale {scale:g}, picked from the image. A larger one gives larger objects.")
-    criterion = Criterion(scale, options.shape, options.compactness)
+    criterion = MergeCriterion(scale, options.shape, options.compactness)
 
     def start(window: Window) -> tuple[np.ndarray, RegionAdjacencyGraph]:
         if finer is None:

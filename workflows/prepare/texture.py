@@ -91,16 +91,16 @@ def write_texture(
         ranges = [_grey_range(values.astype(np.float64), low, high) for values in sample]
     made_from = [each for source, span in zip(measured, ranges) for each in texture.identities(source, *span)]
     target = replace(target, band_metadata=copied_metadata(image)[:copied] + [each.to_metadata() for each in made_from])
-    for title, (least, most) in zip(titles if texture.paired else (), ranges):
-        engine.monitor.info(f"The {texture.levels} grey levels of {title} span {least:.9g} to {most:.9g}.")
+    for title, (minimum, maximum) in zip(titles if texture.glcm_measures else (), ranges):
+        engine.monitor.info(f"The {texture.levels} grey levels of {title} span {minimum:.9g} to {maximum:.9g}.")
 
     def compute(block: Block) -> list[np.ndarray]:
         planes = np.empty((len(names), *block.valid.shape), target.dtype)
         made = planes[copied:].reshape(len(titles), -1, *block.valid.shape)
         with np.errstate(over="ignore"):
             planes[:copied] = block.values[:copied]
-            for plane, (least, most), out in zip(sources(block.values), ranges, made):
-                texture.compute(plane, block.valid, least, most, out)
+            for plane, (minimum, maximum), out in zip(sources(block.values), ranges, made):
+                texture.compute(plane, block.valid, minimum, maximum, out)
         if not block.valid.all():
             np.copyto(planes, np.nan, where=~block.valid)
         return [planes]
@@ -111,10 +111,12 @@ def write_texture(
 def _grey_range(sample: np.ndarray, low: float | None, high: float | None) -> tuple[float, float]:
     for percentiles in ((1, 99), (0, 100)):
         found = np.percentile(sample, percentiles)
-        least = float(found[0]) if low is None else low
-        most = float(found[1]) if high is None else high
-        if least < most:
-            return least, most
+        minimum = float(found[0]) if low is None else low
+        maximum = float(found[1]) if high is None else high
+        if minimum < maximum:
+            return minimum, maximum
     if low is None and high is None:
-        return least, least + max(abs(least), 1)
-    raise CovermapError(f"The grey levels would span {least:g} to {most:g}. Set the lowest value below the highest.")
+        return minimum, minimum + max(abs(minimum), 1)
+    raise CovermapError(
+        f"The grey levels would span {minimum:g} to {maximum:g}. Set the lowest value below the highest."
+    )

@@ -10,7 +10,7 @@ import numpy as np
 from ...core.errors import CovermapError
 from ...core.numeric.arrays import look_up
 from ...core.objects.regions import RegionAdjacencyGraph, patches
-from ...core.refine.cleanup import LONE_PIXEL_MARGIN, Sieve, absorb_lone_pixels, majority, whole_pixels
+from ...core.refine.cleanup import LONE_PIXEL_MARGIN, Sieve, absorb_lone_pixels, majority_filter, whole_pixels
 from ...core.refine.options import MAX_MAJORITY_WINDOW
 from ...rasters.blocks.engine import Engine
 from ...rasters.blocks.merging import merge_regions, scratch_file
@@ -67,7 +67,7 @@ def clean_map(
         indices = class_counts.read(outer)
         if size == 1:
             return indices
-        return majority(indices, classes, size, fill)[window.within(outer)]
+        return majority_filter(indices, classes, size, fill)[window.within(outer)]
 
     if min_size <= 1:
         windows = engine.windows(image, 24, square=True)

@@ -78,7 +78,7 @@ def evaluate(job: Job) -> None:
 
 def _write_patches(output: FeatureOutput, evaluation: Evaluation, grid: Grid) -> None:
     """A point in each patch of a training raster."""
-    areas = evaluation.survey.fields
+    areas = evaluation.survey.areas
     legend = evaluation.survey.signatures.legend
     points = [
         Feature(number, point_wkb(x, y), [legend[index].code, legend[index].name])

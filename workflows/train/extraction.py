@@ -13,7 +13,8 @@ from ...core.signatures import Signature, Signatures
 from ...core.training.mixtures import Mixture
 from ...rasters.blocks.engine import Engine
 from ...rasters.image import Image
-from ...rasters.training import FeatureTraining, Samples, Training
+from ...rasters.labelled_pixels import Samples
+from ...rasters.training import FeatureTraining, Training
 
 _MIXTURE_PIXELS = 5_000  # of a class, to find its subclasses from; all its pixels are then shared among them
 

@@ -14,7 +14,8 @@ from ...core.training.requirements import require_differences, require_two_class
 from ...rasters.blocks.engine import Engine
 from ...rasters.grid import Grid
 from ...rasters.image import Image
-from ...rasters.training import FeatureTraining, LabelledFeature, RasterTraining, Samples, Training
+from ...rasters.labelled_pixels import Samples
+from ...rasters.training import FeatureTraining, LabelledFeature, RasterTraining, Training
 from ...rasters.vectors.features import Features
 from ..running.job import Job
 from .extraction import extract_signatures

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from covermap.core.classify.fusion import agreement, pool, vote
+from covermap.core.classify.fusion import agreement, sum_rule, vote
 from covermap.core.classify.options import Ties
 
 
@@ -35,8 +35,8 @@ def test_pooled_ties_go_to_the_first_map_that_backs_a_tied_class_else_the_lowest
         np.array([[1, 9, 0], [0, 0, 0], [6, 0, 5], [0, 0, 0]]).T,
         np.array([[9, 1, 0], [1, 0, 1], [0, 6, 5], [0] * 3]).T,
     ]
-    assert pool(shares, Ties.FIRST)[0].tolist() == [1, 0, 2, 3]
-    assert pool(shares, Ties.UNCLASSIFIED)[0].tolist() == [3, 3, 2, 3]
-    assert pool(shares, Ties.FIRST)[1].tolist() == [True, True, False, False]
+    assert sum_rule(shares, Ties.FIRST)[0].tolist() == [1, 0, 2, 3]
+    assert sum_rule(shares, Ties.UNCLASSIFIED)[0].tolist() == [3, 3, 2, 3]
+    assert sum_rule(shares, Ties.FIRST)[1].tolist() == [True, True, False, False]
     seconds = [np.array([[6, 0, 5, 5]]).T, np.array([[0, 6, 5, 5]]).T]
-    assert pool(seconds, Ties.FIRST)[0].tolist() == [2]
+    assert sum_rule(seconds, Ties.FIRST)[0].tolist() == [2]

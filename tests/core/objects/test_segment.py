@@ -8,7 +8,7 @@ from skimage.measure import label
 from covermap.core.numeric.grouping import number_marked, relabel
 from covermap.core.objects.regions import Edges, RegionAdjacencyGraph, Regions
 from covermap.core.objects.seeds import seed_regions
-from covermap.core.objects.segmentation import Criterion
+from covermap.core.objects.segmentation import MergeCriterion
 from covermap.rasters.blocks.engine import Engine
 from covermap.rasters.image import Image
 from covermap.workflows.objects import segment as segmentation
@@ -81,14 +81,14 @@ def test_the_worked_costs(labels, values, colour, compactness, smoothness, cost)
     regions = Regions.from_labels(np.array([values]), np.array(labels), 0, 0)
     links = Edges.within(np.array(labels), False).distinct()
     for weights, wanted in (((0, 0), colour), ((1, 1), compactness), ((1, 0), smoothness), ((0.1, 0.5), cost)):
-        criterion = Criterion(1, *weights)
+        criterion = MergeCriterion(1, *weights)
         own = criterion.heterogeneity(regions.count, regions.perimeter, regions.box, regions.scatter)
         assert criterion.costs(regions, links, own) == pytest.approx([wanted], abs=1e-6)
 
 
 @given(st.integers(0, 999), st.sampled_from([2, 4, 7]), st.sampled_from([0, 0.1, 0.8]), st.floats(0, 1), st.booleans())
 def test_a_slow_plain_reference_agrees(seed, scale, shape, compactness, diagonal):
-    rng, criterion = np.random.default_rng(seed), Criterion(scale, shape, compactness)
+    rng, criterion = np.random.default_rng(seed), MergeCriterion(scale, shape, compactness)
     values, valid = rng.normal(0, 8, (2, 5, 6)), rng.random((5, 6)) < 0.9
     labels = number_marked(valid)
     regions = Regions.from_labels(values[:, valid], labels, 0, 0)
@@ -107,7 +107,7 @@ def test_in_any_tiles_objects_are_connected_avoid_nodata_and_cannot_merge_furthe
     assert label(ids, connectivity=1 + diagonal).max() == ids.max() == len(np.unique(ids)) - 1 < 200
     for one in range(1, ids.max() + 1):
         for other in neighbours(ids - 1, one - 1, diagonal):
-            assert plain_cost(values, ids == one, ids == other + 1, Criterion(14)) >= 14**2
+            assert plain_cost(values, ids == one, ids == other + 1, MergeCriterion(14)) >= 14**2
 
 
 def test_tile_lines_do_not_show_and_threads_change_nothing(tmp_path):
@@ -132,7 +132,7 @@ def test_levels_nest(tmp_path, side):
     assert 1 < coarse.max() < fine.max() / 3 and len(set(zip(fine.flat, coarse.flat))) == fine.max()
     assert same_partition(segmented(tmp_path, values, side, fine, scale=1), fine)
     if side == 512:
-        assert same_partition(coarse, plain_segments(values, fine, Criterion(35), False))
+        assert same_partition(coarse, plain_segments(values, fine, MergeCriterion(35), False))
 
 
 @given(st.integers(0, 999), st.integers(1, 12), st.integers(1, 12), st.booleans())

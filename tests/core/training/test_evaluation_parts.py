@@ -62,11 +62,11 @@ def test_patches_and_edges_from_runs_equal_those_from_the_whole_array(seed, rows
 def test_every_swapped_label_comes_first_among_the_suspects(name):
     image, features = real_features(name)
     survey = survey_of(image, features)
-    for area, own in enumerate(survey.fields.classes):
+    for area, own in enumerate(survey.areas.classes):
         for other in sorted({0, 1, 2, 3} - {own}):
-            classes = survey.fields.classes.copy()
+            classes = survey.areas.classes.copy()
             classes[area] = other
-            swapped = replace(survey, fields=replace(survey.fields, classes=classes))
+            swapped = replace(survey, areas=replace(survey.areas, classes=classes))
             shared = usable_covariances(signatures_of(survey.pixels, swapped.classes), QUIET, pool=True)
             assert score_areas(swapped, shared, QUIET).suspects[0] == area
 
@@ -77,7 +77,7 @@ def test_cross_validation_equals_scikit_learn_on_the_same_folds():
     )
     survey = survey_of(*real_features("landsat"))
     scores = cross_validate(survey, 3, QUIET).scores
-    folds = selection.PredefinedSplit(group_folds(survey.fields.classes, 10, 3)[survey.owners])
+    folds = selection.PredefinedSplit(group_folds(survey.areas.classes, 10, 3)[survey.owners])
     for score, model in (
         (scores[0], analysis.QuadraticDiscriminantAnalysis(priors=[0.25] * 4)),
         (scores[2], neighbours.NearestCentroid()),
@@ -105,7 +105,7 @@ def test_a_large_class_is_sampled_alike_in_any_tiles_and_its_small_area_is_kept(
     shapes = (bytes(ogr.CreateGeometryFromWkt(wkt).ExportToWkb()) for wkt in (box(0, 0, 290, 300), box(295, 0, 2, 3)))
     features = [LabelledFeature(i, wkb, 1) for i, wkb in enumerate(shapes)]
     whole, tiled = survey_of(image, features), survey_of(image, features, block_bytes=50_000)
-    assert whole.fields.sizes.tolist() == tiled.fields.sizes.tolist() == [87_000, 6]
+    assert whole.areas.sizes.tolist() == tiled.areas.sizes.tolist() == [87_000, 6]
     assert 4_700 < whole.random.sum() < 5_300 and (whole.owners == 1).sum() == 6
     assert np.array_equal(whole.pixels, tiled.pixels) and np.array_equal(whole.on_edge, tiled.on_edge)
     assert whole.signatures.means[0] == pytest.approx(

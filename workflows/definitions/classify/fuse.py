@@ -6,7 +6,7 @@ it gets right on reference data. 'Mean of memberships' takes the classifiers' me
 maps. 'Majority within each cluster' joins a supervised and an unsupervised result: each cluster takes the class
 that the maps give to most of its pixels.
 
-A map has no say where it is unclassified or nodata. The agreement raster shows where to check the result.
+A map does not vote where it is unclassified or nodata. The agreement raster shows where to check the result.
 """
 
 from __future__ import annotations
