@@ -64,11 +64,18 @@ class Session:
         print(f"latency: opening the panel {time.perf_counter() - start:.2f} s")
         self.user.settle()
         print(f"latency: thumbnail read after {time.perf_counter() - start:.1f} s")
+
+    def start_training(self) -> None:
+        """Go back to the Train tab."""
+        self.dock.tabs.setCurrentIndex(self.dock.pages.index(self.page))
         self.page.use_clicks()
+        self.rest()
 
     def rest(self) -> None:
-        """Wait for the panel, and stop QGIS's own drawing of the image, which takes seconds without overviews."""
+        """Wait for the panel, and up to two seconds for QGIS's own drawing, which is slow without overviews."""
         self.user.settle()
+        end = time.perf_counter() + 2
+        wait(lambda: not self.canvas.isDrawing() or time.perf_counter() > end)
         self.canvas.stopRendering()
         pause(0.1)
 
@@ -125,7 +132,6 @@ class Session:
 
     def start_labelling(self, truth: str) -> None:
         """Open a sample of the true map."""
-        self.zoom(PIXELS_ACROSS[0])
         class_map = self.user.iface.addRasterLayer(truth, "map")
         output = str(self.folder / "sample.gpkg")
         processing.runAndLoadResults("covermap:sample", {"INPUT": class_map.id(), "SIZE": 400, "OUTPUT": output})
@@ -158,15 +164,14 @@ class Session:
 def main(image: str, training: str, truth: str) -> None:
     """Take every figure."""
     session = Session(image, training)
+    session.start_labelling(truth)  # first, as QGIS goes on drawing a zoomed-out tile long after it is told to stop
     heartbeat = Heartbeat()
+    session.time_labelling()
+    session.start_training()
     session.time_growing()
     for pixels in PIXELS_ACROSS:
         session.time_preview(pixels)
-    longest = heartbeat.longest
-    session.start_labelling(truth)
-    heartbeat = Heartbeat()
-    session.time_labelling()
-    print(f"latency: longest pause of the interface {max(longest, heartbeat.longest):.2f} s")
+    print(f"latency: longest pause of the interface {heartbeat.longest:.2f} s")
     if session.user.errors:
         raise RuntimeError("\n".join(session.user.errors))
 

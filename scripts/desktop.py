@@ -27,7 +27,7 @@ _SCREEN = "-screen 0 1440x900x24 -dpi 96 -r"
 _SETTINGS = """
 [PythonPlugins]
 processing=true
-covermap={enabled}
+{covermap}
 db_manager=false
 MetaSearch=false
 grassprovider=false
@@ -79,7 +79,7 @@ def run(script: Sequence[str], enabled: bool = True, seconds: float = 3000) -> s
         folder = Path(name)
         settings = folder / "profiles/default/QGIS/QGIS3.ini"
         settings.parent.mkdir(parents=True)
-        settings.write_text(_SETTINGS.format(enabled=str(enabled).lower()))
+        settings.write_text(_SETTINGS.format(covermap="covermap=true" if enabled else ""))
         (folder / "start.py").write_text(_START)
         (folder / "plugins").mkdir()
         if enabled:

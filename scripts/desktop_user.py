@@ -144,10 +144,14 @@ class User:
         """Save a picture of the main window or of a widget, once the maps are drawn."""
         self.settle()
         self.iface.messageBar().clearWidgets()
+        self.wait_for_maps()
+        (widget or self.window).grab().save(str(path))
+
+    def wait_for_maps(self) -> None:
+        """Wait until QGIS has drawn every map."""
         for _ in range(2):
             pause(0.6)  # a canvas that was resized starts to draw after half a second
             wait(lambda: not any(canvas.isDrawing() for canvas in self.window.findChildren(type(self.canvas))))
-        (widget or self.window).grab().save(str(path))
 
     def _dismiss_question(self) -> None:
         """A modal dialog would wait for ever, so it counts as an error."""

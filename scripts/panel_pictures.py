@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import shutil
-from pathlib import Path
 from typing import Any
 
 import headless
 from desktop_user import User
 from osgeo import ogr
+from qgis.core import QgsPointXY, QgsRectangle
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QDockWidget
 
@@ -23,6 +22,7 @@ def train(user: User) -> Any:
     user.click(user.menu.button)
     page = user.dock.train
     user.canvas.zoomToFullExtent()
+    user.wait_for_maps()
     user.click(page.infrared_button)
     source = ogr.Open(str(DATA / "training.gpkg"))
     polygons = list(source.GetLayer())
@@ -40,21 +40,25 @@ def main() -> None:
     user = User()
     user.window.resize(1280, 800)
     user.window.resizeDocks([user.window.findChild(QDockWidget, "Layers")], [220], Qt.Orientation.Horizontal)
-    folder = Path(os.environ["HOME"])
-    os.environ["TMPDIR"] = str(folder / "elsewhere")  # or QGIS would mark the layers as temporary
+    folder = headless.ROOT / "demo/pictures"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
     image = user.iface.addRasterLayer(str(shutil.copyfile(DATA / "sen2.tif", folder / "amazon.tif")), "amazon")
     page = train(user)
-    page.opacity.setValue(40)
+    page.opacity.setValue(60)
+    page.editor.pick(0)
     user.iface.layerTreeView().expandAllNodes()
     box = image.extent()
-    user.move_to(*user.on_map(box.xMinimum() + 0.35 * box.width(), box.yMaximum() - 0.05 * box.height()))
+    user.move_to(*user.on_map(box.xMinimum() + 0.62 * box.width(), box.yMaximum() - 0.66 * box.height()))
     user.screenshot(PICTURES / "qgis.png")
 
     user.click(page.map_button)
     user.click_tab("Label")
     user.click(user.dock.label.draw_button)
     user.click(user.dock.label.start_button)
-    while not box.scaled(0.5).contains(user.dock.label.labeller.views.views[0].canvas.center()):
+    view = user.dock.label.labeller.views.views[0].canvas
+    near_village = QgsRectangle.fromCenterAndSize(QgsPointXY(-56.367, -1.470), 0.003, 0.004)
+    while not near_village.contains(view.center()):
         user.press("Right")
     user.screenshot(PICTURES / "panel-label.png")
 

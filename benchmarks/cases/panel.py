@@ -37,7 +37,11 @@ _STORAGE = {"uncompressed": lambda: _TILE.image, "with overviews": with_overview
 def latency(storage: str) -> str:
     """The figures for one way of storing the tile."""
     script = str(Path(__file__).parents[1] / "panel_latency.py")
-    result = desktop.run([script, _STORAGE[storage](), _TILE.training["TRAINING"], _TILE.truth])
+    image = _STORAGE[storage]()
+    with open(image, "rb") as file:  # into the system's cache, so that the disk's speed is left out
+        while file.read(1 << 24):
+            pass
+    result = desktop.run([script, image, _TILE.training["TRAINING"], _TILE.truth])
     if result.returncode:
         raise RuntimeError(result.stdout)
     return "; ".join(line.removeprefix("latency: ") for line in result.stdout.splitlines() if "latency: " in line)

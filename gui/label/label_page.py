@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsMapLayer, QgsRasterLayer, QgsVectorLayer, QgsWkbTypes
+from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer, QgsVectorLayer, QgsWkbTypes
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import Qt, QUrl
 from qgis.PyQt.QtGui import QDesktopServices, QKeyEvent
@@ -125,11 +125,13 @@ class LabelPage(Page):
         setup.setContentsMargins(0, 0, 0, 0)
         setup.addRow("Map", self.map_box)
         setup.addRow("Sample", self.sample_box)
-        setup.addRow("New sample", row_of(self.sample_size, self.draw_button))
+        new_sample = row_of(self.sample_size, self.draw_button)
+        setup.addRow("New sample", new_sample)
         setup.addRow("Interpreter", self.interpreter)
         self.column.insertWidget(0, self._setup)
         for number, box in enumerate(self.view_boxes, 1):
             self.form.addRow(f"View {number}", box)
+            self.form.labelForField(box).setMinimumWidth(setup.labelForField(new_sample).sizeHint().width())
         self.column.addWidget(self.notice)
         self.column.addWidget(self.answers, 100)
         self.column.addWidget(self.runner)
@@ -162,7 +164,7 @@ class LabelPage(Page):
 
     def _abandon(self) -> None:
         if self.labeller is not None:
-            self.labeller.close()
+            self.labeller.views.remove()
             self.answers.labeller = None
         self._show_stage()
 
@@ -210,7 +212,14 @@ class LabelPage(Page):
             "TRAINING": None if training is None else training.id(),
             "OUTPUT": str(path_for(class_map, "sample", ".gpkg")),
         }
-        self.runner.run("sample", parameters, lambda results: self.sample_box.choose(load_vector(results["OUTPUT"])))
+        self.runner.run("sample", parameters, self._take_sample)
+
+    def _take_sample(self, results: Results) -> None:
+        layer = load_vector(results["OUTPUT"])
+        node = QgsProject.instance().layerTreeRoot().findLayer(layer)
+        node.setItemVisibilityChecked(False)  # on top of the map, the points would show its answers
+        self.sample_box.choose(layer)
+        self.notice.say(f"{layer.featureCount():,} points are ready. Choose the imagery to label from, and start.")
 
     def _assess(self) -> None:
         class_map = self._require_map()

@@ -31,15 +31,12 @@ class Labeller:
 
     def show_point(self) -> None:
         """Centre the views on the point in hand."""
-        place = transformed(self.sample.place(self.labelling.point), self.sample.layer.crs(), self._grid_crs)
+        place = transformed(self.sample.places[self.labelling.point], self.sample.layer.crs(), self._grid_crs)
         if place.isEmpty():
             raise CovermapError("This point has no place in the map's CRS. Skip it.")
         corners = pixel_corners(self._grid, place.asPoint().x(), place.asPoint().y())
         pixel = QgsGeometry.fromPolygonXY([[QgsPointXY(x, y) for x, y in corners]])
-        self.views.go_to(transformed(pixel, self._grid_crs, self.views.crs))
-
-    def close(self) -> None:
-        """Uncover the main map."""
-        self.views.stop_drawing()
-        self.views.hide()
-        self.views.deleteLater()
+        pixel = transformed(pixel, self._grid_crs, self.views.crs)
+        if pixel.isEmpty():
+            raise CovermapError("This point has no place in the project's CRS. Stop, and choose another CRS.")
+        self.views.go_to(pixel)

@@ -10,16 +10,19 @@ from qgis.core import (
     QgsEditorWidgetSetup,
     QgsGeometry,
     QgsProject,
+    QgsValueMapFieldFormatter,
     QgsVectorFileWriter,
     QgsVectorLayer,
 )
 
 from ...algorithms.layers.vector_layers import make_fields, plain
-from ...core.assess.labelling import FIRST_INTERPRETER, SECOND_INTERPRETER, AnswerFields
+from ...core.assess.labelling import CANNOT_TELL, FIRST_INTERPRETER, SECOND_INTERPRETER, AnswerFields
 from ...core.errors import CovermapError
 from ...core.labels import label_text
 from ...workflows.interactive.classes import ListedClass, with_labels
 from ...workflows.interactive.labelling import Answer, Labelling, is_cannot_tell, labelling_order
+
+_NULL_CHOICE = QgsValueMapFieldFormatter.NULL_VALUE
 
 
 def move_to_file(layer: QgsVectorLayer, path: Path) -> None:
@@ -48,6 +51,7 @@ class SampleLayer:
     def __init__(self, layer: QgsVectorLayer, fields: AnswerFields) -> None:
         self.layer = layer
         self._fields = fields
+        self.places: dict[int, QgsGeometry] = {}  # by feature id, in the layer's CRS
         require_not_editing(layer)
         if missing := [name for name in fields if layer.fields().lookupField(name) < 0]:
             layer.dataProvider().addAttributes(make_fields(dict.fromkeys(missing, str)).toList())
@@ -62,17 +66,11 @@ class SampleLayer:
         answers = {}
         for feature in self.layer.getFeatures():
             if not feature.geometry().isEmpty():
+                self.places[feature.id()] = feature.geometry().centroid()
                 numbers[feature.id()] = plain(feature[number]) if number >= 0 else None
                 values = (plain(feature[column]) for column in columns)
                 answers[feature.id()] = Answer(*("" if value is None else label_text(value) for value in values))
         return Labelling(labelling_order(numbers), answers)
-
-    def place(self, point: int) -> QgsGeometry:
-        """Where a point is, in the layer's CRS."""
-        geometry = self.layer.getFeature(point).geometry()
-        if geometry.isEmpty():
-            raise CovermapError("This point is no longer in the layer. Stop and start again.")
-        return geometry.centroid()
 
     def save(self, point: int, answer: Answer) -> None:
         """Write an answer."""
@@ -89,7 +87,7 @@ class SampleLayer:
         """The map's classes, then those of the layer's drop-down, then any that an interpreter has added."""
         classes = list(of_map)
         fields = self.layer.fields()
-        labels = [value for choice in self._choices() for value in choice.values()]
+        labels = [value for choice in self._choices() for value in choice.values() if value != _NULL_CHOICE]
         if not classes and not labels and (column := fields.lookupField("map_name")) >= 0:
             labels = sorted(map(plain, self.layer.uniqueValues(column)), key=str)
         for name in (FIRST_INTERPRETER.reference, SECOND_INTERPRETER.reference):
@@ -102,7 +100,7 @@ class SampleLayer:
 
     def offer(self, classes: Sequence[ListedClass]) -> None:
         """Put the classes in the drop-down of the layer's form, where they stay with the project."""
-        choices = [{entry.name: entry.value} for entry in classes]
+        choices = [*({entry.name: entry.value} for entry in classes), {CANNOT_TELL: CANNOT_TELL}]
         setup = QgsEditorWidgetSetup("ValueMap", {"map": choices})
         self.layer.setEditorWidgetSetup(self._columns()[0], setup)
 

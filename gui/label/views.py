@@ -12,9 +12,10 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 VIEWS = 3
-_PIXELS_ACROSS = 31  # at first: the pixel is plain to see, and so are its neighbours
+_PIXELS_ACROSS = 21  # at first: the pixel is plain to see, and so are its neighbours
 _WIDER = 5  # times, for a view that repeats the layer of an earlier one
-_MARK = QColor("#ff00c8")
+_MARK = QColor("yellow")
+_MARK_EDGE = QColor(0, 0, 0, 170)  # so that it shows on bright ground too
 
 
 class View(QWidget):
@@ -33,13 +34,13 @@ class View(QWidget):
         self._pan = QgsMapToolPan(self.canvas)
         self.canvas.setMapTool(self._pan)
         self.outline = QgsRubberBand(self.canvas, QgsWkbTypes.GeometryType.PolygonGeometry)
-        self.outline.setFillColor(QColor(0, 0, 0, 0))
-        self.outline.setStrokeColor(_MARK)
-        self.outline.setWidth(2)
         self.ring = QgsRubberBand(self.canvas, QgsWkbTypes.GeometryType.PointGeometry)
-        self.ring.setFillColor(QColor(0, 0, 0, 0))
-        self.ring.setStrokeColor(_MARK)
         self.ring.setIconSize(70)
+        for mark in (self.outline, self.ring):
+            mark.setFillColor(QColor(0, 0, 0, 0))
+            mark.setStrokeColor(_MARK)
+            mark.setWidth(2)
+            mark.setSecondaryStrokeColor(_MARK_EDGE)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 2, 0, 0)
         column.setSpacing(2)
@@ -53,7 +54,7 @@ class Views(QWidget):
     def __init__(self, main: QgsMapCanvas) -> None:
         super().__init__(main)
         self.crs = main.mapSettings().destinationCrs()
-        self._extent = QgsRectangle()
+        self._extent: QgsRectangle | None = None
         self._is_moving = False
         self.views = [View(main) for _ in range(VIEWS)]
         row = QHBoxLayout(self)
@@ -67,11 +68,9 @@ class Views(QWidget):
         self.setCursor(Qt.CursorShape.ArrowCursor)
         self.setGeometry(main.rect())
         main.installEventFilter(self)
-
-    @property
-    def is_drawing(self) -> bool:
-        """Whether any view is still being rendered."""
-        return any(view.canvas.isDrawing() for view in self.views)
+        main.stopRendering()  # drawing what is covered would only hold the views up
+        main.freeze(True)
+        self._main = main
 
     def set_layers(self, layers: Sequence[QgsMapLayer | None]) -> None:
         """A layer for each view; None hides it."""
@@ -86,19 +85,22 @@ class Views(QWidget):
     def go_to(self, pixel: QgsGeometry) -> None:
         """Centre on a pixel's outline, which is in the views' CRS."""
         box = pixel.boundingBox()
-        width = self._extent.width() or box.width() * _PIXELS_ACROSS
-        height = self._extent.height() or box.height() * _PIXELS_ACROSS
-        self._extent = QgsRectangle.fromCenterAndSize(box.center(), width, height)
+        size = box.scaled(_PIXELS_ACROSS) if self._extent is None else self._extent
+        self._extent = QgsRectangle.fromCenterAndSize(box.center(), size.width(), size.height())
         self._move()
         for view in self.views:
             view.outline.setToGeometry(pixel, None)
             view.ring.setToGeometry(pixel.centroid(), None)
 
-    def stop_drawing(self) -> None:
-        """Stop every render, before the views are deleted."""
+    def remove(self) -> None:
+        """Uncover the main map. The views are deleted later, as one of their keys may have led here."""
         for view in self.views:
-            view.canvas.freeze()
+            view.canvas.freeze(True)
             view.canvas.stopRendering()
+        self.hide()
+        self.deleteLater()
+        self._main.freeze(False)
+        self._main.refresh()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -106,12 +108,12 @@ class Views(QWidget):
         return False
 
     def _follow(self, moved: View) -> None:
-        if not self._is_moving and not self._extent.isEmpty() and moved.isVisible():
+        if not self._is_moving and self._extent is not None and moved.isVisible():
             self._extent = moved.canvas.mapSettings().extent().scaled(1 / moved.widening)
             self._move(moved)
 
     def _move(self, apart_from: View | None = None) -> None:
-        if self._extent.isEmpty():
+        if self._extent is None:
             return
         self._is_moving = True
         for view in self.views:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Callable
+from typing import Any, Callable
 
 from qgis.core import QgsMapLayer, QgsMapLayerModel, QgsProject
 from qgis.PyQt.QtCore import pyqtSignal
@@ -13,7 +13,8 @@ from qgis.PyQt.QtWidgets import QComboBox
 class LayerBox(QComboBox):
     """When its layer is removed it holds none. QGIS's own box would move on to a neighbour, which we might edit."""
 
-    changed = pyqtSignal()
+    changed = pyqtSignal()  # another layer was chosen
+    altered = pyqtSignal()  # the chosen layer has another file or CRS, or its properties were applied
 
     def __init__(self, accepts: Callable[[QgsMapLayer], bool], empty: str) -> None:
         super().__init__()
@@ -40,6 +41,11 @@ class LayerBox(QComboBox):
         """Choose a layer, or none."""
         chosen = "" if layer is None else layer.id()
         is_new = chosen != self._chosen
+        if is_new:
+            for signal in _alterations(self.layer):
+                signal.disconnect(self._note_alteration)
+            for signal in _alterations(layer):
+                signal.connect(self._note_alteration)
         self._chosen = chosen
         self._fill()
         if is_new:
@@ -54,6 +60,9 @@ class LayerBox(QComboBox):
         self._fill()
         super().showPopup()
 
+    def _note_alteration(self) -> None:
+        self.altered.emit()
+
     def _fill(self) -> None:
         self.clear()
         self.addItem(self._empty, "")
@@ -67,3 +76,7 @@ class LayerBox(QComboBox):
     def _forget(self, removed: Sequence[str | QgsMapLayer]) -> None:
         if self._chosen in (layer if isinstance(layer, str) else layer.id() for layer in removed):
             self.choose(None)
+
+
+def _alterations(layer: QgsMapLayer | None) -> list[Any]:
+    return [] if layer is None else [layer.crsChanged, layer.dataSourceChanged, layer.styleChanged]

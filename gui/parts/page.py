@@ -76,7 +76,7 @@ class Page(QWidget):
     @property
     def is_busy(self) -> bool:
         """Whether any work is still to show its result."""
-        return self._new_layers.isActive() or any(each.is_busy for each in (self.runner, *self._workers))
+        return self._new_layers.isActive() or self.runner.is_busy or any(worker.is_busy for worker in self._workers)
 
     def set_active(self, is_active: bool) -> None:
         """Called when the tab comes into sight or leaves it."""

@@ -26,6 +26,10 @@ class _Feedback(QgsProcessingFeedback):
         super().__init__()
         self.errors: list[str] = []
 
+    @property
+    def first_error(self) -> str:
+        return next(iter(self.errors), "The run failed. See QGIS's log messages.")
+
     def reportError(self, error: str, fatalError: bool = False) -> None:
         self.errors.append(error)
 
@@ -63,6 +67,9 @@ class Runner(QWidget):
         self._feedback.progressChanged.connect(self._show_progress)
         self._finish = finish
         self._task = QgsProcessingAlgRunnerTask(algorithm, parameters, self._context, self._feedback)
+        if self._task.isCanceled():  # it could not be prepared, and will never report back
+            self._task = None
+            raise CovermapError(self._feedback.first_error)
         self._task.executed.connect(self._end)
         self._bar.setFormat(f"{algorithm.displayName()}: %p%")
         self._bar.setValue(0)
@@ -94,6 +101,6 @@ class Runner(QWidget):
             elif succeeded:
                 self._finish(results)
             else:
-                self._show_error(next(iter(self._feedback.errors), "The run failed. See QGIS's log messages."))
+                self._show_error(self._feedback.first_error)
         except CovermapError as error:
             self._show_error(str(error))

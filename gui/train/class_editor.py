@@ -31,6 +31,7 @@ class ClassEditor(QWidget):
         self._page = page
         self._make_layer = make_layer
         self.examples: ClassLayer | None = None
+        self.trouble = ""  # why the layer's classes cannot be listed
         self.table = ClassTable(counts)
         self.table.setToolTip("Double-click a colour or a name to change it.")
         self.table.cellClicked.connect(self.pick)
@@ -87,6 +88,8 @@ class ClassEditor(QWidget):
 
     def require_examples(self) -> ClassLayer:
         """The layer, which is made now if there is none."""
+        if self.trouble:
+            raise CovermapError(self.trouble)
         classes = self.classes
         row = self.table.currentRow()
         if self.examples is None:
@@ -139,9 +142,13 @@ class ClassEditor(QWidget):
             self._refresh()
 
     def _refresh(self) -> None:
+        self.trouble = ""
         if self.examples is not None:
-            with self._page.reporting():
+            try:
                 self.table.show_classes(self.examples.classes())
+            except CovermapError as error:
+                self.table.show_classes([])
+                self.trouble = str(error)
         if self.table.currentRow() < 0:
             self.table.selectRow(0)
         self.changed.emit()

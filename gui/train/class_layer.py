@@ -106,7 +106,7 @@ class ClassLayer(QObject):
 
     def classes(self) -> list[ListedClass]:
         """The layer's categories, and after them any other value in the class field."""
-        return with_labels(self._categories(), map(plain, self.layer.uniqueValues(self.column)))
+        return with_labels(self._categories(), set(self._labels().values()))
 
     def set_classes(self, classes: Sequence[ListedClass]) -> None:
         """Make these the layer's categories, and the drop-down of its form."""
@@ -151,7 +151,7 @@ class ClassLayer(QObject):
     def ids_of(self, value: object) -> list[int]:
         """The features of a class."""
         key = label_key(value)
-        return [each.id() for each in self.layer.getFeatures() if label_key(plain(each[self.column])) == key]
+        return [feature_id for feature_id, label in self._labels().items() if label_key(label) == key]
 
     def ids_touching(self, geometry: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> list[int]:
         """The features that a geometry touches."""
@@ -178,6 +178,12 @@ class ClassLayer(QObject):
         finally:
             self.layer.endEditCommand()
         self.layer.triggerRepaint()
+
+    def _labels(self) -> dict[int, object]:
+        """By feature id. The layer's `uniqueValues` would include those that unsaved edits have removed."""
+        column = self.column
+        request = QgsFeatureRequest().setSubsetOfAttributes([column]).setFlags(QgsFeatureRequest.Flag.NoGeometry)
+        return {feature.id(): plain(feature[column]) for feature in self.layer.getFeatures(request)}
 
     def _categories(self) -> list[ListedClass]:
         renderer = self.layer.renderer()

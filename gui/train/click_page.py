@@ -16,6 +16,7 @@ from ...algorithms.layers.raster_layers import raster_source
 from ...core.errors import CovermapError
 from ...core.monitor import Monitor
 from ...rasters.image import Image
+from ...rasters.sources import RasterSource
 from ...workflows.interactive.classes import ListedClass
 from ...workflows.interactive.clicks import Spot, inspect
 from ..parts.page import Action, Page, row_of
@@ -32,6 +33,7 @@ _REACH = 4  # screen pixels within which a right-click finds an example
 class Clickable(NamedTuple):
     """The raster that clicks are read from."""
 
+    source: RasterSource
     image: Image
     crs: QgsCoordinateReferenceSystem
 
@@ -49,6 +51,7 @@ class ClickPage(Page):
         self.editor = ClassEditor(self, self.make_layer, counts)
         self.editor.picked.connect(self._follow_class)
         self.editor.changed.connect(self._enable_buttons)
+        self.editor.changed.connect(self._update_drawing)
 
         self.tool = ClickTool(self.canvas)
         self.tool.moved.connect(self._hover)
@@ -95,6 +98,10 @@ class ClickPage(Page):
     def show_pixel(self, spectrum: np.ndarray | None) -> None:
         """Called with the values under the cursor."""
 
+    def outline_of(self, spot: Spot, raster: Clickable) -> QgsGeometry:
+        """What a click here adds, in the raster's CRS."""
+        return geometry_from(spot.wkb)
+
     def replaced_by(self, spot: Spot) -> list[int]:
         """The features that a click here takes the place of."""
         return []
@@ -106,8 +113,9 @@ class ClickPage(Page):
         self.raster = None
         self.preview.set_image(None, QgsCoordinateReferenceSystem())
         if layer is not None:
-            self.raster = Clickable(raster_source(layer).open_image(), layer.crs())
-            self.preview.set_image(*self.raster)
+            source = raster_source(layer)
+            self.raster = Clickable(source, source.open_image(), layer.crs())
+            self.preview.set_image(self.raster.image, self.raster.crs)
 
     def use_clicks(self) -> None:
         """Make the click tool the map's."""
@@ -141,10 +149,15 @@ class ClickPage(Page):
         self.preview.remove()
 
     def _follow_class(self) -> None:
-        if self._drawing is not None:
-            self._drawing.set_class(self.editor.require_current())
-        elif self.is_active:
+        self._update_drawing()
+        if self._drawing is None and self.is_active:
             self.use_clicks()
+
+    def _update_drawing(self) -> None:
+        if self.editor.current is None or (self._drawing and self._drawing.examples is not self.editor.examples):
+            self._end_drawing()
+        elif self._drawing is not None:
+            self._drawing.set_class(self.editor.current)
 
     def _follow_tool(self, tool: QgsMapTool | None, *_: object) -> None:
         if self._drawing is not None and tool is not self._drawing.tool:
@@ -178,7 +191,7 @@ class ClickPage(Page):
             self.tool.hide_region()
         else:
             entry = self.editor.current
-            self.tool.show_region(geometry_from(spot.wkb), raster.crs, entry.colour if entry else "yellow")
+            self.tool.show_region(self.outline_of(spot, raster), raster.crs, entry.colour if entry else "yellow")
 
     def _end_hover(self) -> None:
         self._hover_worker.cancel()
@@ -199,7 +212,7 @@ class ClickPage(Page):
             return
         examples = self.editor.require_examples()
         self.iface.setActiveLayer(examples.layer)  # which QGIS's Undo acts on
-        examples.add(geometry_from(spot.wkb), raster.crs, entry, self.replaced_by(spot))
+        examples.add(self.outline_of(spot, raster), raster.crs, entry, self.replaced_by(spot))
 
     def _delete_at(self, point: QgsPointXY) -> None:
         if (examples := self.editor.examples) is not None:

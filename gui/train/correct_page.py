@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from qgis.core import QgsMapLayer, QgsRasterLayer, QgsVectorLayer
+from qgis.core import QgsGeometry, QgsMapLayer, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox
@@ -26,10 +26,11 @@ from ..parts.project_layers import (
 )
 from ..parts.runner import Results
 from .class_layer import CLASS_FIELD, ROLE, make_layer
-from .click_page import ClickPage
+from .click_page import Clickable, ClickPage
 from .train_page import TrainPage
 
 _REGION_PIXELS = 2_000  # a correction should cover a whole parcel, where a training area need only sample it
+_MAX_HOLE = 3  # pixels; a larger hole may be a pond or a house
 _MAP = "covermap/map"  # a layer property: the id of the map that its edits are for
 _CORRECTIONS = "corrections"
 _CLUSTER_NAMES = "cluster names"
@@ -65,6 +66,7 @@ class CorrectPage(ClickPage):
         self.map_box.changed.connect(lambda: self.attempt(self._follow_map))
         self.mode_box.activated.connect(lambda: self.attempt(self._follow_mode))
         self.image_box.changed.connect(lambda: self.attempt(self._follow_image))
+        self.image_box.altered.connect(lambda: self.attempt(self._follow_image))
         self.layer_box.changed.connect(lambda: self.attempt(self._follow_layer))
         self.editor.changed.connect(lambda: self.attempt(self._follow_edits))
         self._follow_edits()
@@ -81,6 +83,15 @@ class CorrectPage(ClickPage):
         layer = make_layer(path_for(class_map, role, ".gpkg"), class_map.crs(), role, self.adds_points)
         layer.setCustomProperty(_MAP, class_map.id())
         self.layer_box.choose(layer)
+
+    def outline_of(self, spot: Spot, raster: Clickable) -> QgsGeometry:
+        """Without the small holes that noisy pixels leave, which would stay on the map as specks of the wrong class."""
+        outline = super().outline_of(spot, raster)
+        if self.adds_points:
+            return outline
+        _, x_by_column, x_by_row, _, y_by_column, y_by_row = raster.image.grid.transform
+        pixel_area = abs(x_by_column * y_by_row - x_by_row * y_by_column)
+        return outline.removeInteriorRings((_MAX_HOLE + 0.5) * pixel_area)
 
     def replaced_by(self, spot: Spot) -> list[int]:
         """Naming a cluster again replaces its name."""

@@ -18,6 +18,7 @@ class Drawing:
         iface.setActiveLayer(layer)
         iface.actionAddFeature().trigger()
         self.tool = iface.mapCanvas().mapTool()
+        self.examples = examples
         self._layer_id = layer.id()
         self._column = examples.column
         self._default = layer.defaultValueDefinition(self._column)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsPointXY
-from qgis.gui import QgsMapCanvas, QgsMapCanvasItem
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsPointXY, QgsVectorLayer, QgsWkbTypes
+from qgis.gui import QgsMapCanvas, QgsMapCanvasItem, QgsRubberBand
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QRectF
-from qgis.PyQt.QtGui import QImage, QPainter, QTransform
+from qgis.PyQt.QtGui import QColor, QImage, QPainter, QTransform
 
 from ...algorithms.layers.vector_layers import wkt_of
 from ...rasters.grid import Grid, Window
@@ -18,6 +18,8 @@ from ...workflows.interactive.preview import Colouring, Picture, Previewer
 from ..parts.page import Page
 from ..parts.project_layers import transformed
 
+_Z = -5  # above the map, which is at -10, and below the tools' rubber bands
+_MAX_OUTLINES = 500  # they are painted on the main thread, so more would slow panning
 _EDGE_POINTS = 20  # along each side of the screen, which may be curved in the image's CRS
 
 
@@ -28,7 +30,7 @@ class _Overlay(QgsMapCanvasItem):
         super().__init__(canvas)
         self._canvas = canvas
         self.picture: Picture | None = None
-        self.setZValue(-5)  # above the map, which is at -10, and below rubber bands
+        self.setZValue(_Z)
 
     def show_picture(self, picture: Picture | None) -> None:
         self.picture = picture
@@ -65,6 +67,12 @@ class Preview(QObject):
         self._colouring: Colouring | None = None
         self.overlay = _Overlay(self._canvas)
         self.overlay.hide()
+        self._areas = QgsGeometry()
+        self._areas_crs = QgsCoordinateReferenceSystem()
+        self._outlines = QgsRubberBand(self._canvas, QgsWkbTypes.GeometryType.PolygonGeometry)
+        self._outlines.setFillColor(QColor(0, 0, 0, 0))
+        self._outlines.setStrokeColor(QColor("white"))
+        self._outlines.setZValue(_Z + 1)
         self._canvas.extentsChanged.connect(self._update)
         self._canvas.destinationCrsChanged.connect(self._start_afresh)
 
@@ -85,17 +93,35 @@ class Preview(QObject):
         self._colouring = colouring
         self._update()
 
+    def set_outlined(self, layer: QgsVectorLayer | None) -> None:
+        """Outline a layer's polygons on top of the preview, which would otherwise dim them."""
+        features = [] if layer is None or layer.featureCount() > _MAX_OUTLINES else layer.getFeatures()
+        geometries = (feature.geometry() for feature in features)
+        polygons = [each for each in geometries if each.type() == QgsWkbTypes.GeometryType.PolygonGeometry]
+        self._areas = QgsGeometry.collectGeometry(polygons)
+        if layer is not None:
+            self._areas_crs = layer.crs()
+        self._place_outlines()
+
     def set_shown(self, is_shown: bool) -> None:
         """A hidden preview does no work."""
         self.overlay.setVisible(is_shown)
+        self._place_outlines()
         self._update()
 
     def remove(self) -> None:
         """Take the preview off the canvas for good."""
         sip.delete(self.overlay)
+        sip.delete(self._outlines)
         sip.delete(self)
 
+    def _place_outlines(self) -> None:
+        areas = self._areas if self.overlay.isVisible() else QgsGeometry()
+        crs = self._canvas.mapSettings().destinationCrs()
+        self._outlines.setToGeometry(transformed(areas, self._areas_crs, crs), None)
+
     def _start_afresh(self) -> None:
+        self._place_outlines()
         self.overlay.show_picture(None)
         self._update()
 

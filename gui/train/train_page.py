@@ -11,6 +11,7 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QSlider
 
+from ...algorithms.layers.raster_layers import raster_source
 from ...core.errors import CovermapError
 from ...core.monitor import Monitor
 from ...workflows.definitions.train.grow import MAX_PIXELS
@@ -54,6 +55,7 @@ class TrainPage(ClickPage):
         self._lay_out()
 
         self.image_box.changed.connect(lambda: self.attempt(self._follow_image))
+        self.image_box.altered.connect(lambda: self.attempt(self._follow_image_settings))
         self.layer_box.changed.connect(self._follow_layer)
         self.field_box.activated.connect(self._follow_field)
         self.editor.changed.connect(lambda: self.attempt(self._update_state))
@@ -126,6 +128,12 @@ class TrainPage(ClickPage):
         self.preview.read_ahead()
         self._update_state()
 
+    def _follow_image_settings(self) -> None:
+        """Read the image again if its pixels would differ, and not for a mere change of colours."""
+        layer = self._require_image()
+        if self.raster is None or (raster_source(layer), layer.crs()) != (self.raster.source, self.raster.crs):
+            self._follow_image()
+
     def _follow_layer(self) -> None:
         layer = self.layer_box.layer
         self.field_box.clear()
@@ -140,8 +148,11 @@ class TrainPage(ClickPage):
     def _update_state(self) -> None:
         self._state_worker.cancel()
         examples = self.editor.examples
-        if self._live is None or self.raster is None or examples is None:
+        self.preview.set_outlined(None if examples is None else examples.layer)
+        if self._live is None or self.raster is None or examples is None or self.editor.trouble:
             self._show_state(None)
+            if self.editor.trouble:
+                self.notice.warn(self.editor.trouble)
             return
         live = self._live
         grid = self.raster.image.grid

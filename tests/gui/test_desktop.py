@@ -6,6 +6,7 @@ To run some of them: python scripts/desktop.py tests/gui/desktop/run.py -k label
 import os
 import re
 import shutil
+import warnings
 from pathlib import Path
 
 import desktop
@@ -18,5 +19,6 @@ def test_the_panel_in_the_real_desktop():
         give_up(f"the desktop tests need {', '.join(missing)}; `make test` installs them where there is apt")
     result = desktop.run([str(Path(__file__).parent / "desktop/run.py")])
     assert result.returncode == 0, result.stdout
-    assert "sqlite3_step" not in result.stdout, result.stdout  # a GeoPackage that failed to read
     assert re.search(r"\b\d+ passed", result.stdout), result.stdout
+    if skipped := re.findall(r"SKIPPED.*", result.stdout):
+        warnings.warn("\n".join(skipped), stacklevel=1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from desktop_support import add_image, at, colour_on_screen, open_panel, shot, striped_image, values
+from desktop_user import wait
 
 from covermap import api
 from support import legend_of, read, stripes, write_map
@@ -19,10 +20,12 @@ def test_a_click_corrects_a_region_in_a_new_map(user, tmp_path):
     user.move_to(*at(user, 15, 50))
     user.press("3")
     user.click(*at(user, 15, 50))
+    user.move_to(page.notice)
+    wait(lambda: colour_on_screen(user, 15, 50) == page.editor.current.colour, "the correction to show")
     shot(user, "correcting")
     user.click(page.apply_button)
     corrected = read(tmp_path / "map_corrected.tif")
-    assert (corrected[:, :40] == truth[:, :40]).all() and (corrected[:, 40:] == 3).mean() > 0.5
+    assert (corrected[1:-1, :-1] == truth[1:-1, :-1]).all()
     assert (read(tmp_path / "map.tif") == wrong).all()
     assert user.dock.label.map_box.layer.name() == "map_corrected"
 

@@ -41,6 +41,7 @@ def test_removing_a_layer_or_closing_the_project_mid_preview(user, tmp_path, wha
         QgsProject.instance().removeMapLayer((page.image_box if what == "image" else page.layer_box).layer)
     user.settle()
     assert page.preview.overlay.picture is None and not page.map_button.isEnabled()
+    user.click(page.click_button)
     user.click(user.canvas.viewport())
     assert page.notice.is_warning
 

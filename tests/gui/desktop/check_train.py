@@ -12,7 +12,7 @@ from desktop_support import (
     train_stripes,
     values,
 )
-from qgis.core import QgsCoordinateReferenceSystem, QgsEditFormConfig, QgsProject, QgsVectorLayer
+from qgis.core import QgsCoordinateReferenceSystem, QgsEditFormConfig, QgsProject, QgsRasterRange, QgsVectorLayer
 
 from support import box, legend_of, read, stripes, write_layer, write_raster
 
@@ -86,6 +86,7 @@ def test_drawing_takes_the_class_and_leaves_the_layer_as_it_was(user, tmp_path):
 
 def test_names_and_colours_reach_the_file_and_the_map(user, tmp_path):
     page = train_stripes(user, tmp_path)
+    user.click(page.save_button)
     page.editor.rename("<b>town</b>")
     page.editor.add_anderson()
     classes = page.editor.classes
@@ -124,6 +125,19 @@ def test_a_layer_of_codes_in_another_crs_is_adopted_and_not_saved_unasked(user, 
     user.click(page.map_button)
     assert legend_of(tmp_path / "stripes_map.tif") == {10: "10", 20: "20", 21: "urban"}
     assert values(QgsVectorLayer(path)) == [10, 20]
+
+
+def test_the_counts_follow_the_layers_nodata_and_a_field_of_ids_is_refused(user, tmp_path):
+    page = train_stripes(user, tmp_path)
+    image = page.image_box.layer
+    image.dataProvider().setUserNoDataValue(1, [QgsRasterRange(0, 700)])  # the forest
+    image.emitStyleChanged()  # as the properties dialog does
+    user.settle()
+    assert [amount.pixels for amount in page.state.amounts] == [0, 100, 100]
+    parcels = write_layer(tmp_path / "parcels.gpkg", [(box(1, 1, 2, 2), each) for each in range(3000)], {"id": int})
+    page.layer_box.choose(user.iface.addVectorLayer(parcels, "parcels", "ogr"))
+    user.settle()
+    assert page.notice.is_warning and "Choose the field" in page.notice.text()
 
 
 def test_where_next_goes_to_one_place_after_another(user, tmp_path):
