@@ -234,7 +234,7 @@ class _Expansion(_Approximation):
         weights = weights.astype(dtype)
         bands = len(pixels)
         squares = slice(bands + 1, 2 * bands + 1)
-        radius_weights = self.radius_weights.astype(dtype)
+        radius_weights: np.ndarray = self.radius_weights.astype(dtype)
         length = chunk_length(sum(weights.shape), 1 << 20)
         rows: np.ndarray = np.empty((len(weights), min(length, pixels.shape[1])), dtype)
         for span, terms in self._centred(pixels, weights.shape[1], length, dtype):
