@@ -3,4 +3,5 @@
 - `definitions`: what each algorithm is called, takes and gives.
 - `running`: checking the parameters, and running a workflow. Every front end goes through `running.job.run`.
 - `prepare`, `train`, `classify`, `cluster`, `objects`, `refine`, `assess`: the workflows, by toolbox group.
+- `interactive`: the work behind the panel.
 """

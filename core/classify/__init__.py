@@ -7,4 +7,6 @@
 - `models`: saving any classifier, and telling whether an image is like its training data.
 - `context`: spatial context by a Markov random field.
 - `fusion`: combining several classifications.
+- `applicability`: whether a classifier can make a meaningful map of an image.
+- `options`: the methods that users choose among, and their settings.
 """

@@ -7,4 +7,7 @@
 - `mixtures`: spectral subclasses.
 - `signature_edits`: combining, merging and renaming signatures.
 - `runs`: run-length encoding of labelled pixels.
+- `requirements`: what every learning method needs of its training data.
+- `active_learning`: the pixels whose labels would help a classifier most.
+- `options`: the choices that users have.
 """

@@ -7,4 +7,7 @@
 - `footprints`, `footprint_files`: where a map was trained, and how files keep that.
 - `memberships`: soft classifications.
 - `objects`, `outlines`: measuring and outlining the objects of a segmentation.
+- `polygonize`: the outlines of a raster's patches.
+- `zones`: the pixels in districts or parcels.
+- `thumbnail`: a small picture of a class map.
 """

@@ -1,4 +1,6 @@
-"""Unsupervised classification.
+"""Unsupervised classification. Each algorithm is a function in the module named by its id.
 
-Each algorithm of the group Cluster is a function in the module named by its id. The other modules are their steps.
+- `kmeans`, `isodata`, `fuzzycmeans`: the methods.
+- `clustering`, `pixel_sample`: the steps that they share, and the pixels that they fit.
+- `labelclusters`: from clusters to named classes.
 """

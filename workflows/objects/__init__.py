@@ -1,4 +1,6 @@
-"""Segmentation and object-based classification.
+"""Object-based classification. Each algorithm is a function in the module named by its id.
 
-Each algorithm of the group Objects is a function in the module named by its id. The other modules are their steps.
+- `segment`: from an image to objects.
+- `classifyobjects`: a class for each object, by the methods of `object_classes`.
+- `polygons`: the objects' outlines and measures, which both can write.
 """

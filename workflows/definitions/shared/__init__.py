@@ -8,4 +8,5 @@
 - `stored`: saving a classifier, and applying it to another image.
 - `reference`: reference data.
 - `regions`: patches and objects.
+- `zones`: zones, for figures by district or parcel.
 """
