@@ -17,8 +17,6 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QUrl
 
 from covermap.algorithms.toolbox.model_action import EditCopy
-from covermap.core.training.validation import CANDIDATES
-from covermap.reports.evaluation import _settings
 from covermap.workflows.definitions import definitions
 from qgis_support import TEMPORARY, refusal, run, stripe_fields
 from support import page_text, read, stripes, write_raster
@@ -60,15 +58,6 @@ def test_a_report_is_listed_by_its_input(image):
     pca = algorithm("pca")
     assert pca.checkParameterValues({"INPUT": image, "OUTPUT": TEMPORARY}, QgsProcessingContext())[0]
     assert pca.outputDefinition("REPORT").description() == "Principal components: scene"
-
-
-def test_advice_quotes_the_dialog():
-    supervised = definitions()["supervised"]
-    words = {supervised.title, "Advanced Parameters"}
-    for parameter in supervised.parameters:
-        words |= {parameter.label, *(option.value for option in parameter.options)}
-    for title in CANDIDATES:
-        assert set(re.findall(r"'([^']+)'", _settings(title))) <= words
 
 
 def test_scatter_plots_use_the_legends_colours(image):

@@ -1,9 +1,7 @@
-"""What the tests of the neighbourhood algorithms share."""
+"""What the tests of the neighbourhood algorithms share. Only `held_out` needs QGIS."""
 
 import numpy as np
-from qgis.core import QgsFeatureRequest, QgsVectorLayer
 
-from covermap.algorithms.layers.vector_layers import wkb_of
 from covermap.rasters.image import Image
 from covermap.rasters.vectors.shapes import Shape
 from support import read, real_set, shared
@@ -18,6 +16,9 @@ def indian_pines():
 
 def held_out(name):
     """Two folds of a real set, each with every other polygon of each class: the inputs, and the other labels."""
+    from qgis.core import QgsFeatureRequest, QgsVectorLayer
+
+    from covermap.algorithms.layers.vector_layers import wkb_of
 
     inputs = real_set(name)
     layer, field = QgsVectorLayer(inputs["TRAINING"]), inputs["CLASS_FIELD"]

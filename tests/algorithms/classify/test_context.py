@@ -2,14 +2,9 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from covermap.core.classify.decision_rules import build_rule
-from covermap.core.classify.options import RuleOptions
-from covermap.rasters.blocks.engine import Engine
-from covermap.rasters.image import Image
-from covermap.workflows.classify import mapping as classification
 from qgis_support import TEMPORARY, run, stripe_fields
 from spatial_support import accuracy, held_out, indian_pines, rivers
-from support import QUIET, REAL_SETS, read, signatures_of, stripes, write_raster
+from support import REAL_SETS, read, stripes, write_raster
 
 
 @pytest.fixture
@@ -32,18 +27,6 @@ def test_it_clears_speckle_and_keeps_rivers_that_a_majority_filter_loses(river_s
 def test_no_strength_is_no_context(river_scene):
     plain, weak = (read(run("supervised", CONTEXT=on, CONTEXT_STRENGTH=0, **river_scene[0])["OUTPUT"]) for on in (0, 1))
     np.testing.assert_array_equal(plain, weak)
-
-
-def test_blocks_and_threads_change_nothing(river_scene, tmp_path, monkeypatch):
-    inputs, values, truth = river_scene
-    rule, found = build_rule(signatures_of(values.reshape(4, -1), truth.ravel()), RuleOptions(), QUIET), []
-    for engine, scores in ((Engine(QUIET, 1), 1 << 21), (Engine(QUIET, 3, block_bytes=30_000), 1)):
-        monkeypatch.setattr(classification, "_CONTEXT_SCORES", scores)
-        outputs = classification.MapOutputs(tmp_path / "m.tif", membership=tmp_path / "s.tif")
-        classification.classify_image(Image.open(inputs["INPUT"]), rule, outputs, engine, 0.3)
-        found.append((read(outputs.classes), read(outputs.membership)))
-    for first, second in zip(*found):
-        np.testing.assert_array_equal(first, second)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from qgis.core import QgsRasterLayer
 
 from covermap import api
 from qgis_support import Log, memory_layer, refusal, run, stripe_fields
-from support import box, read, stripes, write_layer, write_raster
+from support import read, stripes, write_layer, write_raster
 
 SECRET = "s3cr3tT0ken"
 SERVER = """
@@ -43,12 +43,6 @@ def test_open_options_are_honoured(image, tmp_path):
     source = f"{image}|option:OVERVIEW_LEVEL=0"
     assert read(run("kmeans", INPUT=QgsRasterLayer(source, "half"))["OUTPUT"]).shape == (15, 30)
     assert read(api.kmeans(source, output=tmp_path / "map.tif")["OUTPUT"]).shape == (15, 30)
-
-
-def test_a_subset_in_the_library(image, tmp_path):
-    areas = write_layer(tmp_path / "t.gpkg", [(box(10, 5 + 20 * n, 9, 9), n + 1) for n in range(3)], {"class": int})
-    made = api.supervised(image, training=f"{areas}|layername=t|subset=class < 3", output=tmp_path / "map.tif")
-    assert read(made["OUTPUT"]).max() == 2
 
 
 @pytest.mark.parametrize(

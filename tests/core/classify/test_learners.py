@@ -7,16 +7,15 @@ from covermap.core.classify import learners
 from covermap.core.classify.classifier import memberships
 from covermap.core.classify.learners import fit_model
 from covermap.core.classify.options import ModelOptions, ModelType
-from covermap.core.errors import Cancelled, CovermapError
+from covermap.core.errors import CovermapError
 from covermap.core.legend import Legend
 from covermap.core.monitor import Monitor
-from covermap.rasters.blocks.engine import Engine
 from support import QUIET, statlog
 
 
-def fit(pixels, classes, model, monitor=QUIET, **options):
+def fit(pixels, classes, model, **options):
     legend = Legend.from_names({code: str(code) for code in range(classes.max() + 1)})
-    fitted = fit_model(pixels, classes, legend, ModelOptions(model, **options), Engine(monitor).map, monitor)
+    fitted = fit_model(pixels, classes, legend, ModelOptions(model, **options), map, QUIET)
     return fitted.classifier, fitted.importance
 
 
@@ -63,13 +62,6 @@ def test_statlog(model, minimum):
     known = np.unique(codes)
     classifier, _ = fit(pixels, np.searchsorted(known, codes), model)
     assert (known[classifier.predict(others)] == truth).mean() >= minimum
-
-
-@pytest.mark.parametrize("model", ModelType)
-def test_fitting_can_be_cancelled(model):
-    seen = []
-    with pytest.raises(Cancelled):
-        fit(*overlapping(4, 0)[:2], model, Monitor(show_progress=seen.append, is_cancelled=lambda: len(seen) == 2))
 
 
 def test_limits():

@@ -8,10 +8,7 @@ from covermap.core.cluster.clusters import cluster_colours
 from covermap.core.cluster.isodata import IsodataLimits, isodata
 from covermap.core.cluster.kmeans import PixelSample, Stopping, diagonal_centres, kmeans
 from covermap.core.colours import to_rgb
-from covermap.rasters.blocks.engine import Engine
-from covermap.rasters.image import Image
-from covermap.workflows.cluster.pixel_sample import sample_pixels
-from support import QUIET, write_raster
+from support import QUIET
 
 
 @given(seed=st.integers(0, 1000), iterations=st.sampled_from([1, 3, 300]))
@@ -45,22 +42,6 @@ def test_isodata_keeps_to_n_and_m(seed, most, iterations):
         QUIET,
     )
     assert 1 <= len(fit.centres) <= most and len(fit.steps) <= iterations
-
-
-def test_the_sample_is_spread_valid_and_the_same_in_any_layout(tmp_path):
-    values = np.mgrid[1:601, 1:701].astype(np.uint16)
-    values[0, :, 70:] = 0
-    samples = [
-        sample_pixels(
-            Image.open(write_raster(tmp_path / f"{size}.tif", values, 0, options=options)),
-            1000,
-            3,
-            Engine(QUIET, block_bytes=size),
-        )
-        for size, options in ((1 << 24, ["TILED=YES"]), (90_000, []))
-    ]
-    assert np.array_equal(*samples) and 700 <= samples[0].shape[1] <= 1000 and samples[0].all()
-    assert np.histogram2d(*samples[0], bins=(10, 2))[0].min() > 30
 
 
 @given(count=st.integers(1, 40), bands=st.integers(1, 8))

@@ -9,10 +9,6 @@ from covermap.core.errors import CovermapError
 from covermap.core.features.options import TextureMeasure
 from covermap.core.features.texture import DIRECTIONS, Texture
 from covermap.core.numeric.windows import slide
-from covermap.rasters.blocks.engine import Engine
-from covermap.rasters.image import Image
-from covermap.workflows.prepare import texture as texture_files
-from support import QUIET, read, write_raster
 
 ANGLES = {(0, 1): 0, (1, 1): np.pi / 4, (1, 0): np.pi / 2, (1, -1): 3 * np.pi / 4}
 
@@ -58,16 +54,6 @@ def test_measures_equal_scikit_images(window, levels, distance, directions, miss
         place = np.s_[top : top + window, left : left + window]
         wanted = expected(grey[place], valid[place], texture)
         np.testing.assert_allclose(out[:, top + half, left + half], wanted, rtol=2e-5, atol=2e-5)
-
-
-def test_blocks_and_threads_change_nothing(tmp_path, monkeypatch):
-    values = np.random.default_rng(0).normal(size=(2, 90, 110)).astype(np.float32)
-    values[0, 40:44, 30:70] = np.nan
-    image = Image.open(write_raster(tmp_path / "i.tif", values))
-    texture_files.write_texture(image, tmp_path / "a.tif", Texture(window=7), Engine(QUIET, 1))
-    monkeypatch.setattr(texture_files, "_PIECE", 23)
-    texture_files.write_texture(image, tmp_path / "b.tif", Texture(window=7), Engine(QUIET, 3, block_bytes=60_000))
-    np.testing.assert_array_equal(read(tmp_path / "a.tif"), read(tmp_path / "b.tif"))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The supervised algorithms on real and planted scenes, through every interface."""
+"""Applying a classifier to an image, block by block."""
 
 import numpy as np
 import pytest
