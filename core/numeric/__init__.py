@@ -1,6 +1,7 @@
 """Array routines that know nothing of land cover.
 
 - `arrays`: matrix products, counts and look-ups that stay fast on threads.
+- `beta`: the beta and binomial distributions.
 - `grouping`: numbering and grouping.
 - `diffusion`: local means that stop at edges.
 - `windows`: moving windows.

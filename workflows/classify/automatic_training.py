@@ -28,9 +28,10 @@ from ...rasters.patches import roughness, sample_patches
 from ...rasters.training import Training
 from ..train.survey import MAX_CLASSES, locate_areas
 
-_SCENE_VALUES = 1 << 21  # about how many the scaling and the components are worked out from
-_SCENE_STEP = 5  # at the least, between the pixels that are taken from each patch
+_PATCH_VALUES = 1 << 24  # about how many are held, to work out the scaling and the components
+_PATCH_STEP = 5  # between the pixels that are taken from a patch
 _HELD_OUT_PIXELS = 160_000  # how many are mapped around the held-out pixels, to test the context
+_HELD_OUT_VALUES = 40_000_000  # pixels times bands, which lowers that for hundreds of bands
 _HELD_OUT_MARGIN = 8  # the context reaches 12 pixels, but has nine tenths of its weight within 8
 
 
@@ -79,9 +80,15 @@ def train_automatic(image: Image, training: Training, engine: Engine, seed: int 
 
 
 def _fit_neighbourhood(image: Image, monitor: Monitor) -> Neighbourhood:
-    """The features that suit the image, from patches all over it. Those are read twice, so as not to hold them."""
-    step = max(_SCENE_STEP, (len(image.used) << 17) // _SCENE_VALUES) | 1
-    pixels = np.hstack([block.pixels()[:, ::step].copy() for block in sample_patches(image, monitor)])
+    """The features that suit the image, from patches all over it."""
+    patches = []
+    room = _PATCH_VALUES
+    for patch in sample_patches(image, monitor):
+        patches.append(patch)
+        room -= patch.values.size
+        if room <= 0:
+            break
+    pixels = np.hstack([patch.pixels()[:, ::_PATCH_STEP] for patch in patches])
     scaling = BandScaling.from_pixels(pixels)
 
     def scaled(block: Block) -> Block:
@@ -90,7 +97,7 @@ def _fit_neighbourhood(image: Image, monitor: Monitor) -> Neighbourhood:
         return Block(scores.reshape(block.values.shape), block.valid)
 
     loadings = principal_axes(scaling.transform(pixels, np.empty(pixels.shape, np.float32)))
-    return Neighbourhood(scaling, loadings, roughness(map(scaled, sample_patches(image, monitor))))
+    return Neighbourhood(scaling, loadings, roughness(map(scaled, patches)))
 
 
 def _read_features(
@@ -171,7 +178,7 @@ def _map_held_out(
         own = np.flatnonzero(folds == fold)
         found = chips_around(sample.rows[own], sample.columns[own], _HELD_OUT_MARGIN)
         chips += [replace(chip, pixels=own[chip.pixels]) for chip in found]
-    chips = _affordable(chips, sample, seed)
+    chips = _affordable(chips, sample, min(_HELD_OUT_PIXELS, _HELD_OUT_VALUES // neighbourhood.bands), seed)
     tasks = [
         (fold, batch)
         for fold in blends
@@ -182,8 +189,8 @@ def _map_held_out(
     return sample[mapped], Evidence(np.hstack([p.own for p in parts]), np.hstack([p.around for p in parts]))
 
 
-def _affordable(chips: Sequence[Chip], sample: AreaSample, seed: int) -> list[Chip]:
-    """A random choice of chips within the budget. Every area gets one before any gets a second."""
+def _affordable(chips: Sequence[Chip], sample: AreaSample, budget: int, seed: int) -> list[Chip]:
+    """A random choice of chips within a budget of pixels. Every area gets one before any gets a second."""
     shuffled = [chips[index] for index in np.random.default_rng(seed).permutation(len(chips))]
     seen = np.zeros(len(sample.area_sizes), np.intp)
     turns = []
@@ -192,4 +199,4 @@ def _affordable(chips: Sequence[Chip], sample: AreaSample, seed: int) -> list[Ch
         turns.append(seen[areas].min())
         seen[areas] += 1
     in_turn = [shuffled[index] for index in np.argsort(turns, kind="stable")]
-    return in_turn[: np.searchsorted(np.cumsum([chip.window.size for chip in in_turn]), _HELD_OUT_PIXELS)]
+    return in_turn[: np.searchsorted(np.cumsum([chip.window.size for chip in in_turn]), budget)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,8 @@ from ..classifier import SpatialClassifier
 from .members import Blend, Learner, Member
 from .neighbourhood import Neighbourhood
 
+_VALUES_AT_ONCE = 3 << 20  # features given to the members
+_MIN_BATCH = 5000  # pixels: forests are slow on fewer
 _SMOOTHINGS = 3  # 9 x 9 means in a row, which come close to a Gaussian with a standard deviation of 4.5 pixels
 _FLOOR = 1e-3  # added to a membership before its logarithm is taken: no class is ever impossible
 # Contrasts of 4 and 6 did alike on the design sets (docs/automatic.md). A membership of 0.7 lost 3 % of thin rivers.
@@ -34,11 +37,15 @@ class Evidence:
     def from_block(cls, neighbourhood: Neighbourhood, blend: Blend, values: np.ndarray, valid: np.ndarray) -> Evidence:
         """The evidence at all the rows * columns pixels of `values` (bands, rows, columns)."""
         features, contrast = neighbourhood.features(values, valid)
-        if valid.all():
-            own, alone = blend.shares(features)
-        else:
-            own, alone = np.zeros((2, len(blend.distinct), valid.size), np.float32)
-            own[:, valid.ravel()], alone[:, valid.ravel()] = blend.shares(features.compress(valid.ravel(), axis=1))
+        own, alone = np.zeros((2, len(blend.distinct), valid.size), np.float32)
+        places = np.flatnonzero(valid)
+        batches = math.ceil(len(places) / max(_VALUES_AT_ONCE // len(features), _MIN_BATCH))
+        for batch in np.array_split(places, batches) if batches else ():
+            span = slice(batch[0], batch[-1] + 1)
+            if span.stop - span.start == len(batch):  # without nodata nothing need be copied
+                own[:, span], alone[:, span] = blend.shares(features[:, span])
+            else:
+                own[:, batch], alone[:, batch] = blend.shares(features.take(batch, axis=1))
         own += np.float32(_FLOOR)
         around = own.copy()
         within_edges = diffusion.Diffusion(contrast)
