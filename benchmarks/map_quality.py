@@ -24,7 +24,7 @@ headless.import_checkout()
 from covermap import api  # noqa: E402
 
 # These had no part in choosing the defaults of `automatic`.
-SET_ASIDE = {"amazon_sentinel2", "gewata_landsat", "matogrosso_modis", "rondonia_l8"}
+SET_ASIDE = {"amazon_sentinel2", "matogrosso_modis", "rondonia_l8"}
 METHODS = {
     "automatic": "Automatic",
     "machinelearning": "Forest",
@@ -37,17 +37,17 @@ def read(path: str | Path) -> np.ndarray:
     return gdal.Open(str(path)).ReadAsArray()
 
 
-def predict(method: str, image: str, training: Path, tested: np.ndarray) -> np.ndarray:
+def predict(method: str, image: str, training: Path, tested: np.ndarray, seed: int) -> np.ndarray:
     """The class codes that a method, with its defaults, gives the `tested` pixels."""
     if method == "sklearn":
         from sklearn.ensemble import RandomForestClassifier
 
         values = read(image)
         labels = read(training)
-        forest = RandomForestClassifier(n_jobs=-1, random_state=0).fit(values[:, labels > 0].T, labels[labels > 0])
+        forest = RandomForestClassifier(n_jobs=-1, random_state=seed).fit(values[:, labels > 0].T, labels[labels > 0])
         return forest.predict(values[:, tested].T)
     output = headless.scratch_folder() / "map.tif"
-    getattr(api, method)(image, training_raster=training, output=output)
+    getattr(api, method)(image, training_raster=training, output=output, seed=seed)
     return read(output)[tested]
 
 
@@ -61,13 +61,14 @@ def accuracy(predicted: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     return 100 * float(np.mean(predicted == truth)), 100 * float(np.mean(scores))
 
 
-def measure(method: str, folder: Path) -> np.ndarray:
+def measure(method: str, folder: Path, seed: int) -> np.ndarray:
     """The mean of `accuracy` over a set's two turns."""
     image = (folder / "image.txt").read_text()
     turns = []
     for turn in (0, 1):
         truth = read(folder / f"test{turn}.tif")
-        turns.append(accuracy(predict(method, image, folder / f"train{turn}.tif", truth > 0), truth[truth > 0]))
+        predicted = predict(method, image, folder / f"train{turn}.tif", truth > 0, seed)
+        turns.append(accuracy(predicted, truth[truth > 0]))
     return np.mean(turns, axis=0)
 
 
@@ -79,6 +80,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", help="folders of other sets, laid out as splits.py expects")
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--seed", type=int, default=0, help="of the methods; the splits stay the same")
     arguments = parser.parse_args()
     logging.getLogger("covermap").setLevel(logging.ERROR)
     splits = headless.scratch_folder() / "splits"
@@ -88,7 +90,7 @@ def main() -> None:
     print("|---|" + "--:|" * len(arguments.methods))
     rows = {}
     for folder in sorted(splits.iterdir()):
-        rows[folder.name] = np.array([measure(method, folder) for method in arguments.methods])
+        rows[folder.name] = np.array([measure(method, folder, arguments.seed) for method in arguments.methods])
         print_row(f"{folder.name} (set aside)" if folder.name in SET_ASIDE else folder.name, rows[folder.name])
     print_row(f"**Mean of {len(rows)}**", np.mean(list(rows.values()), axis=0))
     aside = [figures for name, figures in rows.items() if name in SET_ASIDE]

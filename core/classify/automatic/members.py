@@ -37,6 +37,7 @@ _HIDDEN = (64,)
 _PRESENTED = 50_000  # pixels shown to a network in all its epochs
 _MAX_EPOCHS = 12
 _LEARNING_RATE = 0.01
+_SURE = 0.95  # a membership that extra trees of the default weight could not overturn
 
 
 class Learner(Enum):
@@ -122,11 +123,21 @@ class Blend:
     distinct: np.ndarray  # (classes, classes): whether the row's class is all but never taken for the column's
 
     def shares(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The blend's memberships from (features, n), and those of `pixel_shares`. Both are (classes, n) of float32."""
-        each = [member.shares(features) for member in self.members]
+        """The blend's memberships from (features, n), and those of `pixel_shares`. Both are (classes, n) of float32.
+
+        This is a cascade: the extra trees cost as much as the rest together, and are asked only where those doubt.
+        """
+        costly = list(Learner).index(Learner.NEIGHBOURHOOD_TREES)
+        each = [member.shares(features) for index, member in enumerate(self.members) if index != costly]
+        weights = np.delete(self.weights, costly)
         total = np.zeros_like(each[0])
-        for shares, weight in zip(each, self.weights):
+        for shares, weight in zip(each, weights / weights.sum()):
             total += shares * np.float32(weight)
+        doubtful = np.flatnonzero(total.max(axis=0) < _SURE)
+        if len(doubtful):
+            first = total.take(doubtful, axis=1)
+            second = self.members[costly].shares(features.take(doubtful, axis=1))
+            total[:, doubtful] = first + (second - first) * np.float32(self.weights[costly])
         return total, from_pixel_alone(each)
 
     def pixel_shares(self, bands: np.ndarray) -> np.ndarray:
