@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -165,3 +166,11 @@ def test_training_data_that_cannot_teach_is_refused(tmp_path):
     (tmp_path / "training.gpkg").unlink()
     with pytest.raises(CovermapError, match="same values"):
         automatic(tmp_path, np.ones((2, 30, 60)))
+
+
+def test_it_needs_neither_scipy_nor_scikit_learn(tmp_path, monkeypatch):
+    for name in [*sys.modules, "scipy", "sklearn"]:
+        if name.split(".")[0] in ("scipy", "sklearn"):
+            monkeypatch.setitem(sys.modules, name, None)
+    values, truth = stripes()
+    np.testing.assert_array_equal(automatic(tmp_path, values)[0], truth)
