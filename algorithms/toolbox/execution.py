@@ -61,10 +61,12 @@ class Execution:
         self._files: list[str] = []  # where the other layers go
         self._styles: dict[str, Style] = {}  # by the output's source
         self._results: dict[str, Any] = {}
+        self._to_load: dict[str, QgsProcessingContext.LayerDetails] = {}
 
     def read_parameters(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> None:
         """Take all that is needed from the layers. An error waits for `run`, as QGIS would drop its message here."""
         self._project = context.project() or self._project
+        earlier = set(context.layersToLoadOnCompletion())
         try:
             with SMALL_CACHE:
                 for parameter in self._algorithm.definition.parameters:
@@ -76,6 +78,12 @@ class Execution:
                 require_replaceable_table(destination)
         except CovermapError as error:
             self._error = error
+        # A run on another thread has a context of its own, whose list of layers to load then replaces this one.
+        self._to_load = {
+            layer: QgsProcessingContext.LayerDetails(details)
+            for layer, details in context.layersToLoadOnCompletion().items()
+            if layer not in earlier
+        }
         first = self._given.get(self._algorithm.definition.parameters[0].name)
         self._input_name = _name_of(first[0] if isinstance(first, list) and first else first)
 
@@ -114,6 +122,9 @@ class Execution:
         """Reload the layers whose files were replaced. Have each output named and styled when Processing loads it."""
         for destination in self._files:
             reload_layers(destination, self._project)
+        for layer, to_load in self._to_load.items():
+            if not context.willLoadLayerOnCompletion(layer):
+                context.addLayerToLoadOnCompletion(layer, to_load)
         for layer, style in self._styles.items():
             style_on_loading(context, layer, style)
         for parameter in self._algorithm.definition.parameters:
