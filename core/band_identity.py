@@ -143,7 +143,9 @@ def _sensor_of(names: Sequence[str], identities: Sequence[Identity]) -> Mapping[
     words = {word for name in names for word in re.findall(r"\bs[rt] b\d+\b", _plain(name))}
     is_oli = bool(words & {"sr b6", "st b10"})
     is_tm = "st b6" in words or ("sr b6" not in words and words >= {f"sr b{number}" for number in (1, 2, 3, 4, 5, 7)})
-    return {} if is_oli == is_tm else LANDSAT_OLI if is_oli else LANDSAT_TM
+    if is_oli == is_tm:
+        return {}
+    return LANDSAT_OLI if is_oli else LANDSAT_TM
 
 
 def with_role(identity: Identity, sensor: Mapping[str, str]) -> Identity:

@@ -25,7 +25,8 @@ class Moments:
     def from_pixels(cls, pixels: np.ndarray) -> Moments:
         """The moments of a (bands, n) array, with n of 1 or more."""
         count = pixels.shape[1]
-        minimum, maximum = pixels.min(axis=1).astype(np.float64), pixels.max(axis=1).astype(np.float64)
+        minimum = pixels.min(axis=1).astype(np.float64)
+        maximum = pixels.max(axis=1).astype(np.float64)
         mean = np.clip(pixels.mean(axis=1, dtype=np.float64), minimum, maximum)  # exact for a constant band
         scatter = np.zeros((len(pixels), len(pixels)))
         for span in chunks(count, chunk_length(8 * len(pixels))):

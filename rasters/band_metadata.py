@@ -108,7 +108,9 @@ def _describe(band: gdal.Band, shared: Mapping[str, str], nodata: Mapping[int, R
         ranges = tuple((low + 256, high + 256) if high < 0 else (low, high) for low, high in ranges)
     # Masks that GDAL derives from nodata or alpha are worked out here instead, from values already read.
     own_mask = flags in (0, gdal.GMF_PER_DATASET, gdal.GMF_PER_DATASET | gdal.GMF_NODATA)
-    mask = (1 if flags & gdal.GMF_PER_DATASET else band.GetBand()) if own_mask else 0
+    mask = 0
+    if own_mask:
+        mask = 1 if flags & gdal.GMF_PER_DATASET else band.GetBand()
     items = _items(band, "IMAGERY") | _items(band)
     if "BANDNAME" in items and BASELINE_KEY in shared:  # as GDAL reads a Sentinel-2 product, and copies it
         items[BASELINE_KEY] = shared[BASELINE_KEY]

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
-from osgeo import gdal
+from osgeo import gdal, ogr
 
 from ..core.errors import CovermapError
 from ..core.numeric.held_setting import HeldSetting
@@ -50,6 +50,12 @@ def open_raster(path: str, open_options: Sequence[str] = ()) -> gdal.Dataset:
     if not dataset.RasterCount:
         raise CovermapError(f"{path} has no bands of its own. If it holds several rasters, load the one that you want.")
     return dataset
+
+
+def memory_source() -> ogr.DataSource:
+    """An empty vector data source in memory. Its layers live only as long as it does."""
+    driver = ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")  # renamed in GDAL 3.11
+    return driver.CreateDataSource("")
 
 
 def files_behind(dataset: gdal.Dataset) -> set[str]:

@@ -132,7 +132,9 @@ class Grid:
     def to_pixel(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Fractional rows and columns."""
         t = self.transform
-        east, north, area = x - t[0], y - t[3], t[1] * t[5] - t[2] * t[4]
+        east = x - t[0]
+        north = y - t[3]
+        area = t[1] * t[5] - t[2] * t[4]
         return (north * t[1] - east * t[4]) / area, (east * t[5] - north * t[2]) / area
 
     def covering(self, west: float, east: float, south: float, north: float) -> Window:

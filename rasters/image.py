@@ -194,7 +194,8 @@ class Image:
             return Block(values, valid)
         block = self._read(part)
         (rows, columns) = part.within(window)
-        values[:, rows, columns], valid[rows, columns] = block.values, block.valid
+        values[:, rows, columns] = block.values
+        valid[rows, columns] = block.valid
         fill = np.zeros(window.shape, bool)
         fill[rows, columns] = False if block.fill is None else block.fill
         return Block(values, valid, fill)

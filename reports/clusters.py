@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.cluster.clusters import Clusters, CurvePoint
 from ..core.cluster.kmeans import Fit, Stopping
+from ..core.training.separability import GOOD, POOR
 from .chart import Axis, Chart
 from .page import Block, Cell, Figures, Heading, Headline, Page, Paragraph, Table, amount, percent, render
 from .profiles import profile_chart
@@ -80,10 +81,12 @@ def _blocks(run: ClusterRun) -> Iterator[Block]:
     rows: list[list[Any]] = []
     for entry, count, distances in zip(legend, run.pixels, apart):
         minimum = float(distances.min())
-        tone = "good" if minimum > 1.9 else "fair" if minimum >= 1.7 else "bad"
+        tone = "fair" if minimum >= POOR else "bad"
+        if minimum > GOOD:
+            tone = "good"
         nearest = [legend[int(distances.argmin())], Cell(f"{minimum:.2f}", 0.5, tone)] if len(legend) > 1 else ["", ""]
         rows.append([entry, f"{count:,}", percent(count / run.pixels.sum()), *nearest])
-    caption = "Jeffries-Matusita distance runs from 0 to 2. Above 1.9 is well separated, and below 1.7 poorly."
+    caption = f"Jeffries-Matusita distance runs from 0 to 2. Above {GOOD} is well separated, and below {POOR} poorly."
     yield Table(["Cluster", "Pixels", "Share", "Most similar", "Jeffries-Matusita"], rows, caption)
     yield Heading("Mean spectra")
     yield Figures([profile_chart(signatures, spread=False)], key=list(legend))

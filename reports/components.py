@@ -11,7 +11,8 @@ from ..core.features.components import Components
 from .chart import Axis, Chart
 from .page import Block, Cell, Figures, Heading, Headline, Page, Table, amount, percent, render
 
-_MAX_ROWS, _MAX_COLUMNS = 30, 15
+_MAX_ROWS = 30
+_MAX_COLUMNS = 15
 
 
 def components_page(components: Components, bands: Bands, kept: int, image: str) -> Page:

@@ -25,6 +25,7 @@ _MAX_PAIRS = 1_225  # every pair of 50 classes
 _MATRIX_CLASSES = range(6, 31)  # with fewer, the list of pairs is as easy to read
 _DASH = "\N{EN DASH}"
 _Row = list[Union[str, Cell, CoverClass]]
+_SEARCHES = {True: "exhaustive", False: "sequential"}
 
 
 def evaluation_page(evaluation: Evaluation, findings: Sequence[Finding], image: str, left_out: Sequence[str]) -> Page:
@@ -95,7 +96,9 @@ def _check_cell(text: str, failed: bool, left: bool) -> Cell:
 
 
 def _suspects(evaluation: Evaluation) -> Iterator[Block]:
-    survey, scores, legend = evaluation.survey, evaluation.scores, evaluation.survey.signatures.legend
+    survey = evaluation.survey
+    scores = evaluation.scores
+    legend = evaluation.survey.signatures.legend
     if not scores.suspects:
         return
     rows: list[_Row] = [
@@ -121,7 +124,8 @@ def _suspects(evaluation: Evaluation) -> Iterator[Block]:
 
 
 def _rules(evaluation: Evaluation) -> Iterator[Block]:
-    validation, legend = evaluation.validation, evaluation.survey.signatures.legend
+    validation = evaluation.validation
+    legend = evaluation.survey.signatures.legend
     best = validation.best
     yield Heading("Which decision rule")
     if best is None:
@@ -220,7 +224,8 @@ def _separability(evaluation: Evaluation) -> Iterator[Block]:
 
 
 def _subsets(evaluation: Evaluation) -> Iterator[Block]:
-    bands, subsets = evaluation.survey.signatures.bands, evaluation.subsets
+    bands = evaluation.survey.signatures.bands
+    subsets = evaluation.subsets
     if len(subsets) < 2:
         return
     whole = subsets[-1]
@@ -237,7 +242,7 @@ def _subsets(evaluation: Evaluation) -> Iterator[Block]:
             Cell(every if subset is whole else ", ".join(str(bands.numbers[band]) for band in subset.bands), left=True),
             _graded(subset.mean),
             _graded(subset.minimum),
-            Cell("" if subset is whole else "exhaustive" if subset.exhaustive else "sequential", left=True),
+            Cell("" if subset is whole else _SEARCHES[subset.exhaustive], left=True),
         ]
         for subset in subsets
     ]

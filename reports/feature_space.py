@@ -34,7 +34,9 @@ def histograms(evaluation: Evaluation) -> list[Chart]:
 
 def scatters(evaluation: Evaluation) -> list[Chart]:
     """Scatter plots of all classes in the best two bands, and of each of the closest pairs in its best two."""
-    survey, shared, legend = evaluation.survey, evaluation.shared, evaluation.survey.signatures.legend
+    survey = evaluation.survey
+    shared = evaluation.shared
+    legend = evaluation.survey.signatures.legend
     if len(shared.bands) < 2:
         return []
     overall = evaluation.subsets[1].bands if evaluation.subsets else tuple(shared.bands[:2])

@@ -63,7 +63,8 @@ def _about_areas(evaluation: Evaluation, kind: str, areas: Sequence[int], text: 
 
 
 def _list_areas(evaluation: Evaluation, areas: Sequence[int]) -> str:
-    survey, scores = evaluation.survey, evaluation.scores
+    survey = evaluation.survey
+    scores = evaluation.scores
 
     def describe(area: int) -> str:
         nearer = f", nearer {_name(evaluation, scores.other[area])}" if scores.other_fit[area] > 0.5 else ""
@@ -102,10 +103,12 @@ def _misnamed(evaluation: Evaluation) -> Iterator[Finding]:
 
 
 def _mislabelled(evaluation: Evaluation) -> Iterator[Finding]:
-    survey, scores = evaluation.survey, evaluation.scores
+    survey = evaluation.survey
+    scores = evaluation.scores
     areas = evaluation.suspects(Verdict.MISLABELLED)
     for area in areas[:_MAX_LINES]:
-        own, other = _name(evaluation, survey.areas.classes[area]), _name(evaluation, scores.other[area])
+        own = _name(evaluation, survey.areas.classes[area])
+        other = _name(evaluation, scores.other[area])
         size = survey.areas.sizes[area]
         evidence = f" in {100 * scores.other_fit[area]:.0f} % of its {size:,} pixels" if size > 1 else ""
         text = f"{survey.describe(area)} is labelled {own} but looks like {other}{evidence}: check its label."

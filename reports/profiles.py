@@ -19,7 +19,8 @@ def profile_chart(signatures: Signatures, spread: bool = True) -> Chart:
     Bands that say what they are run in order of date and wavelength, whatever their order in the image.
     """
     signatures = signatures.select(_spectral_order(signatures.bands))
-    bands, means = signatures.bands, signatures.means
+    bands = signatures.bands
+    means = signatures.means
     deviations = np.array([moments.deviation for moments in signatures.moments]) if spread else np.zeros_like(means)
     x_axis = _band_axis(bands)
     chart = Chart(x_axis, Axis.around("Value", [means - deviations, means + deviations]), 940, 340)

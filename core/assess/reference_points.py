@@ -64,10 +64,12 @@ def fit_design(design: SampleDesign, found: MapAtPoints, columns: np.ndarray) ->
 
     if not is_smaller and _lie_within_classes(design, rows, found):
         classes = stratum_names(found.legend)
-        names = [
-            name if row == ANY_ROW else classes[row] if has_codes else f"{name}, a part of {classes[row]}"
-            for name, row in zip(design.names, rows)
-        ]
+        names = []
+        for name, row in zip(design.names, rows):
+            if row == ANY_ROW:
+                names.append(name)
+            else:
+                names.append(classes[row] if has_codes else f"{name}, a part of {classes[row]}")
         return replace(none_clipped, estimator=Estimator.STRATIFIED if has_codes else estimator, names=names, rows=rows)
 
     on_map = found.rows >= 0

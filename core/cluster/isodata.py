@@ -95,7 +95,8 @@ def _drop_small(
     largest = np.zeros(classes.max() + 1)
     np.maximum.at(largest, classes[origins], assignment.counts)
     enough = np.maximum(np.minimum(min_pixels, largest[classes[origins]]), 1)
-    means, deviations = centres + assignment.shifts, assignment.deviations
+    means = centres + assignment.shifts
+    deviations = assignment.deviations
     return [
         _Cluster(means[i], assignment.counts[i], deviations[i], origins[i], [int(i)])
         for i in np.flatnonzero(assignment.counts >= enough)

@@ -133,7 +133,8 @@ class _Pairs:
         self._valid = valid[one] & valid[other]
         self._low = np.minimum(grey[one], grey[other]) * self._valid
         self._high = np.maximum(grey[one], grey[other]) * self._valid
-        self._rows, self._width = texture.window - down, texture.window - abs(across)
+        self._rows = texture.window - down
+        self._width = texture.window - abs(across)
         self.count = self._sum(self._valid, 1)
 
     def _sum(self, values: np.ndarray, maximum: int | None = None) -> np.ndarray:

@@ -17,7 +17,7 @@ SINGLE_THREAD_WORK = 1 << 18  # OpenBLAS starts its own threads above this many 
 
 
 @functools.cache
-def is_quick(multiply: Callable[..., np.ndarray], columns: int = PANEL) -> bool:
+def is_faster_than_einsum(multiply: Callable[..., np.ndarray], columns: int = PANEL) -> bool:
     """Whether a matrix product beats `einsum`, which needs no BLAS.
 
     It is measured: NumPy may have no BLAS or a slow one, and inside Debian's QGIS its calls end up in GSL's.
@@ -37,8 +37,8 @@ def matmul(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -
     count = right.shape[1]
     if out is None:
         out = np.empty((rows, count), np.result_type(left, right))
-    if not is_quick(np.matmul):
-        if left.size >= 256 and count and out.dtype.kind == "f" and is_quick(scipy_product, 16 * PANEL):
+    if not is_faster_than_einsum(np.matmul):
+        if left.size >= 256 and count and out.dtype.kind == "f" and is_faster_than_einsum(scipy_product, 16 * PANEL):
             return scipy_product(left, right, out)
         return np.einsum("ik,kn->in", left, right, out=out)
     step = max(SINGLE_THREAD_WORK // (max(inner, 1) * 32) // 8 * 8, 8)
@@ -59,7 +59,7 @@ def matmul(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -
 
 def small_matmul(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """`left @ right` where the result is small, such as a sum over pixels."""
-    return left @ right if is_quick(np.matmul) else matmul(left, right)
+    return left @ right if is_faster_than_einsum(np.matmul) else matmul(left, right)
 
 
 def chunks(count: int, size: int) -> Iterator[slice]:

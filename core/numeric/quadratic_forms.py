@@ -224,7 +224,8 @@ class _Expansion(_Approximation):
     ) -> _Expansion:
         # A sum of t terms is off by at most t roundings of their absolute sum, which is at most norm * r.
         # Eight more cover the making of the terms and the weights.
-        terms, bands = weights.shape[1], len(centre)
+        terms = weights.shape[1]
+        bands = len(centre)
         radius = np.zeros(terms)
         radius[[0, *range(bands + 1, 2 * bands + 1)]] = 1 / scales**2
         return cls(centre, (terms + 8) * _ROUNDING * norms, 0.0, weights, radius, lags)

@@ -48,7 +48,8 @@ def recoding_rows(lines: Sequence[Row], legend: Legend) -> list[Row]:
         header = f"It starts: {listed(lines[first or 0].cells)}." if lines else "It is empty."
         raise CovermapError(f"Cannot tell the table's columns apart. Head them {listed(_ROLES)}. {header}")
     has_header = not any(cell[:1].isdigit() or find_classes(legend.classes, cell) for cell in lines[first].cells)
-    body, columns = lines[first + has_header :], [[index] for index in used]
+    body = lines[first + has_header :]
+    columns = [[index] for index in used]
     seconds = (cell for row in body for cell in row.cells[used[1] : used[1] + 1])
     if used[1] > used[0] + 1 and len(used) < len(_ROLES) and all(as_code(cell) is None for cell in seconds):
         columns.insert(1, [])  # the empty column is the new code's, not a spacer
@@ -87,7 +88,10 @@ def _columns(header: Row) -> list[list[int]] | None:
     old, new, upper, code = (found[role] for role in ("old code", "new code", "upper", "code"))
     if upper and not new and "to" in header.cells[upper[0]].casefold() and not code:
         new, upper = upper, []
-    old, new = old or found["old name"][:1] or (code if new else []), new or (code if old else [])
+    if old and not new:  # a column headed only 'code' is whichever of the two is missing
+        new = code
+    elif not old:
+        old = found["old name"][:1] or (code if new else [])
     if not old or not (new or found["name"]):
         return None
     for role, columns in zip(_ROLES, (old, new, found["name"], found["colour"])):

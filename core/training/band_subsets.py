@@ -89,7 +89,8 @@ def _best_subset(
     for span in chunks(len(subsets), max((1 << 19) // (len(a) * size**2), 1)):
         monitor.check()
         bands = subsets[span]
-        centres, matrices = means[:, bands], covariances[:, bands[:, :, None], bands[:, None, :]]
+        centres = means[:, bands]
+        matrices = covariances[:, bands[:, :, None], bands[:, None, :]]
         log_dets = np.linalg.slogdet(matrices)[1]
         average = (matrices[a] + matrices[b]) / 2
         distances = bhattacharyya(centres[a] - centres[b], average, (log_dets[a] + log_dets[b]) / 2)

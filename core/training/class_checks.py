@@ -77,7 +77,8 @@ def _edge_outliers(survey: TrainingSurvey, sample: np.ndarray, shared: Covarianc
 
     Half of the inner pixels make the signature, and the other half set the distance that marks an outlier.
     """
-    inner, edge = sample[~survey.on_edge[sample]], sample[survey.on_edge[sample]]
+    inner = sample[~survey.on_edge[sample]]
+    edge = sample[survey.on_edge[sample]]
     edge = edge[np.isin(survey.owners[edge], survey.owners[inner])]  # an area that is all edge may simply differ
     if min(len(inner) // 2, len(edge)) < MIN_VALUES:
         return None

@@ -73,7 +73,8 @@ class Evaluation:
     @cached_property
     def feature_scores(self) -> list[FeatureScore]:
         """The score of each feature, in order. A multipart feature takes the verdict of its worst part."""
-        survey, scores = self.survey, self.scores
+        survey = self.survey
+        scores = self.scores
         areas = survey.areas
         owners = areas.features if survey.ids else np.arange(len(areas))
         sizes = np.bincount(owners, areas.sizes)
@@ -99,7 +100,8 @@ class Evaluation:
         """The figures for `RESULTS`. In its keys, "fields" means training areas."""
         signatures = self.survey.signatures
         best = self.validation.best
-        codes, numbers = signatures.legend.codes, signatures.bands.numbers
+        codes = signatures.legend.codes
+        numbers = signatures.bands.numbers
         return {
             "bands": signatures.bands.to_json(),
             "redundant_bands": [{"band": numbers[band], "reason": why} for band, why in self.redundant.items()],

@@ -26,7 +26,8 @@ class Mixture:
     def __init__(self, pixels: np.ndarray, max_size: int, seed: int, monitor: Monitor) -> None:
         moments = Moments.from_pixels(pixels)
         self._bands = sorted(set(range(len(pixels))) - set(redundant_bands(moments)))
-        self._mean, self._deviation = moments.mean[self._bands, None], moments.deviation[self._bands, None]
+        self._mean = moments.mean[self._bands, None]
+        self._deviation = moments.deviation[self._bands, None]
         self._forms: QuadraticForms | None = None
         self.size = 1
         values = self._standardise(pixels)
@@ -48,7 +49,8 @@ class Mixture:
                 bic = deviance + size * parameters * np.log(moments.count)
                 if bic < best_bic:
                     best_bic = bic
-                    self._forms, self.size = forms, size
+                    self._forms = forms
+                    self.size = size
             if self.size < size - 1:  # two sizes in a row were no better
                 break
 

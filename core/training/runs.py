@@ -36,7 +36,8 @@ class Runs:
         """The runs of several parts of one image, together and in order."""
         starts = np.concatenate([part.starts for part in parts])
         order = np.argsort(starts, kind="stable")
-        lengths, labels = np.concatenate([p.lengths for p in parts]), np.concatenate([p.labels for p in parts])
+        lengths = np.concatenate([p.lengths for p in parts])
+        labels = np.concatenate([p.labels for p in parts])
         return cls(parts[0].stride, starts[order], lengths[order], labels[order])
 
     def labels_at(self, positions: np.ndarray, step: int = 0) -> np.ndarray:

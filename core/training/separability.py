@@ -51,7 +51,8 @@ def separability(signatures: Signatures, monitor: Monitor) -> Separability:
             covariance_term = np.einsum("pij,pij->p", covariances[a] - covariances[b], inverses[b] - inverses[a])
             mean_term = np.einsum("pi,pij,pj->p", step, inverses[a] + inverses[b], step)
             divergence[a, b] = np.maximum(covariance_term + mean_term, 0) / 2
-    distance, divergence = distance + distance.T, divergence + divergence.T
+    distance = distance + distance.T
+    divergence = divergence + divergence.T
     return Separability(euclidean, distance, saturated(distance), divergence, saturated(divergence / 8))
 
 

@@ -88,7 +88,8 @@ def merge(signatures: Signatures, rows: Sequence[Row], subclasses: bool) -> Sign
         return code
 
     for row in rows:
-        source, target = _entry(legend, row, 0), _entry(legend, row, 1)
+        source = _entry(legend, row, 0)
+        target = _entry(legend, row, 1)
         if into.get(source.code, target.code) != target.code:
             raise row.error(f"{source} is already merged into another class.")
         if source != target and final(target.code) == source.code:

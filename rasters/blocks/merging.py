@@ -138,7 +138,9 @@ class _Front:
     """The regions that may still change, carried from one row of tiles to the next."""
 
     def __init__(self, diagonal: bool, merge: Merge, check: Callable[[], None]) -> None:
-        self._diagonal, self._merge, self._check = diagonal, merge, check
+        self._diagonal = diagonal
+        self._merge = merge
+        self._check = check
         self._carried: list[_Tile] = []  # empty, or what is left of the rows above as one tile
         self.changes: list[tuple[np.ndarray, ...]] = []  # pieces, the first pieces of their regions, and new kinds
 

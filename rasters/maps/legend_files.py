@@ -205,7 +205,8 @@ def _names(rows: _Rows) -> dict[int, str]:
     first = next(iter(rows.values()), {})
     worded = [title for title in first if any(row[title] and as_number(row[title]) is None for row in rows.values())]
     titled = [title for title in _NAME_COLUMNS if title in worded]
-    title = titled[0] if titled else worded[0] if len(worded) == 1 else ""
+    only = worded[0] if len(worded) == 1 else ""
+    title = titled[0] if titled else only
     return {code: row[title] for code, row in rows.items()} if title else {}
 
 

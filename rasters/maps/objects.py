@@ -92,7 +92,8 @@ def measure_objects(image: Image, segments: Image, engine: Engine) -> Objects:
     side = tile_side(image)
     held = 0
     windows = tile_rows(image, side)
-    found, parts = [], []
+    found = []
+    parts = []
     closed = [np.empty(0, np.int32)]
     bottoms: dict[int, np.ndarray] = {}
     previous_right = np.empty(0)

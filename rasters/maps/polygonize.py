@@ -16,7 +16,7 @@ import numpy as np
 from osgeo import gdal, ogr
 
 from ..blocks.engine import Engine
-from ..gdal_calls import checked, open_raster
+from ..gdal_calls import checked, memory_source, open_raster
 from ..grid import Grid, Window
 from ..image import Image
 from ..pixel_area import PixelArea
@@ -84,7 +84,7 @@ def outline_of(mask: np.ndarray, grid: Grid) -> bytes:
 
 def _patch_layer() -> tuple[ogr.DataSource, ogr.Layer]:
     """A layer in memory for Polygonize to fill. It lives as long as the data source that comes with it."""
-    store = (ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")).CreateDataSource("")  # renamed in 3.11
+    store = memory_source()
     layer = store.CreateLayer("patches", None, POLYGON)
     layer.CreateField(ogr.FieldDefn("value", ogr.OFTInteger))
     return store, layer

@@ -104,7 +104,11 @@ def read_scene(path: str) -> Scene:
 
 def _image_file(files: list[str], band: str) -> str | None:
     """The band at its own resolution. A coarser copy serves only if the product has no file at all of that one."""
-    own = 10 if band in _TEN_METRE_BANDS else 60 if band in ("B01", "B09") else 20
+    own = 20
+    if band in _TEN_METRE_BANDS:
+        own = 10
+    elif band in ("B01", "B09"):
+        own = 60
     present = (metres for metres in (10, 20, 60) if any(re.search(rf"_B.._{metres}m\.", file) for file in files))
     metres = next((metres for metres in present if metres >= own), own)
     stem = rf"(?!MSK_).*{band}(_{metres}m)?"

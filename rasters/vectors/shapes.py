@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from osgeo import gdal, ogr
 
-from ..gdal_calls import checked, read_array
+from ..gdal_calls import checked, memory_source, read_array
 from ..grid import Grid, Window
 from .outline import Outline
 
@@ -121,7 +121,7 @@ def _parts(geometry: ogr.Geometry) -> Iterator[ogr.Geometry]:
 
 def _burn_polygons(polygons: Sequence[bytes], grid: Grid) -> np.ndarray:
     with checked("Cannot find the pixels under a polygon."):
-        source = (ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")).CreateDataSource("")  # renamed in 3.11
+        source = memory_source()
         layer = source.CreateLayer("polygons")
         for polygon in polygons:
             feature = ogr.Feature(layer.GetLayerDefn())

@@ -191,4 +191,6 @@ def _translated(labels: Sequence[object], points: SamplePoints, table: LabelTabl
 
 
 def _hashable(label: object) -> object:
-    return None if is_blank(label) else str(label) if isinstance(label, (list, dict)) else label
+    if is_blank(label):
+        return None
+    return str(label) if isinstance(label, (list, dict)) else label

@@ -38,7 +38,8 @@ def train(
     bands = Bands.unnamed(len(pixels)).select(used)
     if len(used) < len(pixels):
         Monitor().info(f"Leaving out empty bands, which leaves {listed(bands.numbers, 20)}.")
-        pixels, each_valid = pixels[used], each_valid[used]
+        pixels = pixels[used]
+        each_valid = each_valid[used]
     valid = each_valid.all(axis=0)
     if np.shape(labels) != np.shape(image)[1:]:
         raise CovermapError(f"The labels have shape {np.shape(labels)}, and the image's pixels {np.shape(image)[1:]}.")
@@ -84,7 +85,8 @@ def _prepare(
     pixels, each_valid = _pixels(image, values.flag("ZERO_IS_FILL"))
     if len(pixels) != len(bands):  # the training left some bands out
         used = np.subtract(bands.numbers, 1)
-        pixels, each_valid = pixels[used], each_valid[used]
+        pixels = pixels[used]
+        each_valid = each_valid[used]
     valid = each_valid.all(axis=0)
     if not values.flag("ALLOW_GAPS") and not valid.all():
         require_coverage(each_valid, bands, "The image", f"Or set {values.label('ALLOW_GAPS')} to map what is left.")

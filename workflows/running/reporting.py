@@ -111,7 +111,9 @@ def _describe(parameter: Parameter, value: Any) -> str:
         return f"{value:.10g}"
     if isinstance(value, (RasterSource, Features)):
         file = Path(without_credentials(value.path))
-        return file.name if value.name == file.stem else f"{value.name} ({file.name})" if file.name else value.name
+        if value.name == file.stem:
+            return file.name
+        return f"{value.name} ({file.name})" if file.name else value.name
     if parameter.kind in (Kind.RASTER, Kind.RASTERS, Kind.FEATURES, Kind.FILE, Kind.FILES):
         return Path(without_credentials(value)).name if isinstance(value, str) else "Given from Python"
     return str(value)

@@ -23,7 +23,8 @@ class BoostedTrees(Classifier):
         self.legend = legend
         self._trees = trees
         small = all(len(tree) <= 2 * _TESTS + 1 for own in trees for tree in own)
-        self._sums = [(_SmallTrees if small else _LargeTrees)(own) for own in trees]
+        summer = _SmallTrees if small else _LargeTrees
+        self._sums = [summer(own) for own in trees]
 
     def decision_function(self, pixels: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """The sum of each class's trees, (classes, n)."""

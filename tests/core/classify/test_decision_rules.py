@@ -75,7 +75,9 @@ def test_few_pixels_need_float64(monkeypatch):
 @pytest.mark.parametrize("scipy_has_one", [False, True])
 def test_labels_are_the_same_without_blas(monkeypatch, bands, scipy_has_one):
     pixels, codes = overlapping_classes(3, bands, 6, 2500, 100)
-    monkeypatch.setattr(arrays, "is_quick", lambda multiply, *_: scipy_has_one and multiply is not np.matmul)
+    monkeypatch.setattr(
+        arrays, "is_faster_than_einsum", lambda multiply, *_: scipy_has_one and multiply is not np.matmul
+    )
     assert np.array_equal(rule_for(pixels, codes).predict(pixels), Textbook(pixels, codes).predict(0, pixels))
 
 
