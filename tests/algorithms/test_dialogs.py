@@ -32,7 +32,7 @@ def image(tmp_path):
 
 
 def test_each_help_button_opens_a_web_page_whose_links_lead_somewhere():
-    for name in set(definitions()) - {"automatic"}:
+    for name in definitions():
         page = Path(QUrl(algorithm(name).helpUrl()).toLocalFile())
         text = page.read_text(encoding="utf-8")
         assert (
