@@ -14,7 +14,7 @@ from ...core.monitor import Monitor
 from ..gdal_calls import checked
 from ..grid import Grid, spatial_reference
 from ..maps.style_files import FieldLegend
-from .longitudes import Longitudes
+from .longitudes import Longitudes, Surroundings
 
 POINT = ogr.wkbPoint
 MULTIPOLYGON = ogr.wkbMultiPolygon
@@ -94,8 +94,10 @@ class Features:
             yield from monitor.each(self.rows)
             return
         was_projected = reproject is not None and bool(spatial_reference(self.crs).IsProjected())
+        surroundings = Surroundings.from_grid(grid, self.crs)
         for feature in monitor.each(self.rows):
-            wkb = reproject(feature.wkb) if reproject and feature.wkb else feature.wkb
+            wkb = surroundings.cut(feature.wkb) if surroundings and feature.wkb else feature.wkb
+            wkb = reproject(wkb) if reproject and wkb else wkb
             yield feature._replace(wkb=longitudes.onto_grid(wkb, was_projected) if longitudes and wkb else wkb)
 
     def legend_of(self, name: str) -> FieldLegend:

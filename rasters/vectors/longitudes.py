@@ -1,4 +1,4 @@
-"""Geometries on a grid in degrees, where -170 and 190 are the same meridian."""
+"""Geometries in degrees, where -170 and 190 are the same meridian, and a projection holds only part of the globe."""
 
 from __future__ import annotations
 
@@ -6,11 +6,68 @@ import math
 import struct
 
 import numpy as np
-from osgeo import ogr
+from osgeo import ogr, osr
 
+from ...core.errors import CovermapError
+from ..gdal_calls import checked
 from ..grid import Grid, spatial_reference
 
 _POINT_HEADER = struct.pack("<BI", 1, ogr.wkbPoint)
+_MARGIN = 20  # degrees round a grid. Transverse Mercator, the least tolerant projection, folds over at 90
+_MAX_REGIONAL_METRES = 3e6  # a wider grid has a projection made for continents, and its corners may be off the globe
+
+
+class Surroundings:
+    """The part of the globe round a projected grid, to which polygons in degrees are cut before they are projected.
+
+    Seen from a European UTM zone, a polygon of the Americas turns inside out and may cover the whole grid.
+    """
+
+    def __init__(self, west: float, south: float, east: float, north: float) -> None:
+        self._bounds = (west, south, east, north)
+        self._boxes = ogr.Geometry(ogr.wkbMultiPolygon)
+        for shift in (-360, 0, 360):
+            self._boxes.AddGeometry(_box(west + shift, south, east + shift, north))
+
+    @classmethod
+    def from_grid(cls, grid: Grid, crs: str) -> Surroundings | None:
+        """For polygons in `crs`. None unless that is geographic and the grid is a projected region."""
+        if not crs or not grid.crs:
+            return None
+        degrees = spatial_reference(crs)
+        projection = spatial_reference(grid.crs)
+        west, south, east, north = grid.bounds
+        is_regional = max(east - west, north - south) * projection.GetLinearUnits() < _MAX_REGIONAL_METRES
+        if not (degrees.IsGeographic() and projection.IsProjected() and is_regional):
+            return None
+        try:
+            with checked(""):
+                bounds = osr.CoordinateTransformation(projection, degrees).TransformBounds(*grid.bounds, 21)
+        except CovermapError:
+            return None
+        west, south, east, north = bounds
+        if east < west:
+            east += 360
+        if not np.isfinite(bounds).all() or east - west > 180:  # round a pole, every longitude is near
+            return None
+        return cls(west - _MARGIN, south - _MARGIN, east + _MARGIN, north + _MARGIN)
+
+    def cut(self, wkb: bytes) -> bytes:
+        """What lies here of a polygon. One that lies elsewhere shrinks to a point there. Other geometries stay as they are."""
+        if wkb.startswith(_POINT_HEADER):
+            return wkb
+        geometry = ogr.CreateGeometryFromWkb(wkb)
+        left, right, bottom, top = geometry.GetEnvelope()
+        west, south, east, north = self._bounds
+        is_here = west <= left and right <= east and south <= bottom and top <= north
+        if is_here or geometry.IsEmpty() or geometry.GetDimension() < 2:
+            return wkb
+        with checked("Cannot cut a polygon to the raster's part of the globe. Run 'Fix geometries' on its layer."):
+            near = geometry.GetLinearGeometry().MakeValid().Intersection(self._boxes)
+        if near.IsEmpty() or near.GetDimension() < 2:
+            near = _box(left, bottom, left, bottom)
+        near.Segmentize(1)  # long edges that are straight in degrees are curved in the projection
+        return bytes(near.ExportToIsoWkb())
 
 
 class Longitudes:
@@ -71,6 +128,11 @@ class Longitudes:
             if turns[0] == turns[-1]:  # otherwise the ring goes round a pole
                 for index, (x, y) in enumerate(zip(points[:, 0] - turns * self._turn, points[:, 1])):
                     ring.SetPoint_2D(index, float(x), float(y))
+
+
+def _box(west: float, south: float, east: float, north: float) -> ogr.Geometry:
+    ring = f"{west} {south},{east} {south},{east} {north},{west} {north},{west} {south}"
+    return ogr.CreateGeometryFromWkt(f"POLYGON(({ring}))")
 
 
 def _shifted(geometry: ogr.Geometry, shift: float) -> ogr.Geometry:
