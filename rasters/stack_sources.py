@@ -121,6 +121,7 @@ def virtual_raster(grid: Grid) -> ElementTree.Element:
     """A VRT with no bands yet."""
     root = ElementTree.Element("VRTDataset", rasterXSize=str(grid.columns), rasterYSize=str(grid.rows))
     add_texts(root, SRS=grid.crs, GeoTransform=", ".join(map(repr, grid.transform)))
+    add_items(root, "Metadata", "MDI", {"COVERMAP": "1"})  # so that a rerun knows its own
     return root
 
 

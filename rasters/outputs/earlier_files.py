@@ -49,7 +49,7 @@ def companions(path: Path) -> list[Path]:
 def is_foreign_image(path: Path) -> bool:
     """Whether the file is another program's multiband image. Naming one as an output can only be a slip."""
     earlier = _opened(path)
-    return earlier is not None and earlier.RasterCount > 1 and not _is_our_raster(earlier)
+    return earlier is not None and earlier.RasterCount > 1 and not _has_our_layout(earlier)
 
 
 def plan_replacement(staged: Path, final: Path) -> Replacement:
@@ -143,15 +143,19 @@ def _kind_of_document(path: Path) -> tuple[bytes, bool]:
 
 
 def _is_our_raster(dataset: gdal.Dataset) -> bool:
-    """By its metadata, or else by its layout: named bands, each stored by itself in tiles, or else in a VRT."""
-    metadata = dataset.GetMetadata()
-    if any(key.startswith("COVERMAP") for key in metadata):
-        return True
+    """By its metadata, and by its layout too, since a clipped or filtered copy inherits the metadata."""
+    return any(key.startswith("COVERMAP") for key in dataset.GetMetadata()) and _has_our_layout(dataset)
+
+
+def _has_our_layout(dataset: gdal.Dataset) -> bool:
+    """Named bands, each stored by itself in tiles, or else in a VRT. Many of version 1.0.0's have no other mark."""
     last = dataset.GetRasterBand(dataset.RasterCount)
     structure = dataset.GetMetadata("IMAGE_STRUCTURE")
     is_tiled = last.GetBlockSize() == [TILE, TILE] and structure.get("INTERLEAVE") == "BAND"
-    is_plain = "TIFFTAG_SOFTWARE" not in metadata and (dataset.RasterCount == 1 or "COMPRESSION" not in structure)
-    return bool(last.GetDescription()) and ((is_tiled and is_plain) or dataset.GetDriver().ShortName == "VRT")
+    is_uncompressed = "COMPRESSION" not in structure
+    is_plain = "TIFFTAG_SOFTWARE" not in dataset.GetMetadata() and (dataset.RasterCount == 1 or is_uncompressed)
+    is_named = bool(last.GetDescription()) or dataset.GetMetadataItem("COVERMAP") is not None
+    return is_named and ((is_tiled and is_plain) or dataset.GetDriver().ShortName == "VRT")
 
 
 def _is_raster(path: Path) -> bool:

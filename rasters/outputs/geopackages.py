@@ -50,7 +50,7 @@ def is_unchanged(path: Path, table: str) -> bool | None:
 
 def require_unlocked(path: Path) -> None:
     """Refuse a GeoPackage that another program is writing to."""
-    if path.is_file():
+    if path.is_file() and path.stat().st_size:  # SQLite would write its header into an empty file
         with _connected(path) as database:
             database.execute("BEGIN IMMEDIATE")
 

@@ -267,3 +267,23 @@ def test_stored_checksums_still_match(class_map, tmp_path, name):
     for path in (headless.ROOT / "tests/stored").glob(f"{name}*"):
         shutil.copyfile(path, tmp_path / path.name)
     assert len(read_layer(run("areas", INPUT=class_map, OUTPUT=tmp_path / name)["OUTPUT"])) == 3
+
+
+@pytest.mark.parametrize("name", ["s.gpkg", "s.shp", "s.csv"])
+def test_an_empty_file_is_a_free_name(class_map, tmp_path, name):
+    (tmp_path / name).touch()
+    assert len(read_layer(run("sample", INPUT=class_map, SIZE=30, OUTPUT=tmp_path / name)["OUTPUT"])) == 30
+
+
+@pytest.mark.parametrize("name", ["tiled.tif", "clipped.tif", "own.vrt"])
+def test_rasters_that_only_resemble_ours_are_kept(trained, tmp_path, name):
+    path = tmp_path / name
+    if name == "clipped.tif":
+        source = run("supervised", **trained, OUTPUT=tmp_path / "map.tif")["OUTPUT"]
+        gdal.Translate(str(path), source, srcWin=[0, 0, 9, 9])
+    else:
+        source = write_raster(tmp_path / "dem.tif", stripes()[0][:1], names=["elevation"])
+        gdal.Translate(str(path), source, creationOptions=["TILED=YES"] if name == "tiled.tif" else [])
+    before = path.read_bytes()
+    run("stack", INPUTS=[trained["INPUT"]], OUTPUT=path)
+    assert path.with_suffix(f".backup{path.suffix}").read_bytes() == before
