@@ -177,7 +177,8 @@ def write_features(
     with checked(trouble):
         dataset = driver.Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
         reference = spatial_reference(crs) if crs else None
-        layer = dataset.CreateLayer(path.stem, reference, geometry_type, _LAYER_OPTIONS.get(driver.ShortName, []))
+        options = ["GEOMETRY=AS_XY"] if is_csv and geometry_type == POINT else _LAYER_OPTIONS.get(driver.ShortName, [])
+        layer = dataset.CreateLayer(path.stem, reference, geometry_type, options)
         count = _fill(
             layer, columns, ((wkb, list(map(as_spreadsheet_text, values))) for wkb, values in rows) if is_csv else rows
         )
@@ -209,6 +210,7 @@ def _fill(layer: ogr.Layer, columns: Fields, rows: Iterable[tuple[bytes, Sequenc
     _add_fields(layer, columns)
     setters = [_setter(kind) for kind in columns.values()]
     definition = layer.GetLayerDefn()
+    has_geometry = definition.GetGeomFieldCount() > 0  # a CSV file has none
     count = 0
     layer.StartTransaction()
     for wkb, values in rows:
@@ -218,7 +220,7 @@ def _fill(layer: ogr.Layer, columns: Fields, rows: Iterable[tuple[bytes, Sequenc
                 feature.SetFieldNull(index)  # GeoJSON would leave out a field that is merely unset
             else:
                 setters[index](feature, index, value)
-        if wkb:
+        if wkb and has_geometry:
             feature.SetGeometryDirectly(ogr.CreateGeometryFromWkb(wkb))
         if layer.CreateFeature(feature):
             raise RuntimeError("a feature was refused")  # `checked` puts GDAL's own reason first
