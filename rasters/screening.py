@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from ..core.band_identity import QUALITY
+from ..core.band_identity import QUALITY, TERRAIN
 from ..core.monitor import Monitor
 from ..core.validity import empty_bands, kept_share
 from ..core.validity.probes import CLOSE_LOOK, FIRST_LOOK, Box, sample
@@ -72,7 +72,9 @@ def gap_sample(image: Image) -> np.ndarray:
     if len(bands) > 1 and window.size and not _is_one_scene(image):
         valid = sample(partial(read_box, image), bands, box_of(window), FIRST_LOOK)[1]
         if valid.any(axis=0).mean() < 0.5 or kept_share(valid) < _SURELY_ENOUGH:
-            return sample(partial(read_box, image), bands, box_of(window), CLOSE_LOOK)[1]
+            valid = sample(partial(read_box, image), bands, box_of(window), CLOSE_LOOK)[1]
+            sensed = [index for index in bands if image.used[index].identity.role != TERRAIN]
+            return valid & valid[sensed].any(axis=0) if sensed else valid  # terrain beyond the scene is no gap in it
     return np.zeros((len(bands), 0), bool)
 
 

@@ -95,7 +95,10 @@ class Training(ABC):
             reason = "it lies on nodata" if claimed[index] else self._explain_absence(index, covering)
             empty.append(f"{self.legend[index]}: {reason}")
         if empty and (every_class or not kept.any()):
-            raise CovermapError(f"No {self.role} pixels for {listed(empty)}. Add some, or leave the class out.")
+            message = f"No {self.role} pixels for {listed(empty)}. Add some, or leave the class out."
+            if claimed[kept == 0].any() and any(fill.kind != "sentinel" for fill in image.fill):
+                message += " If black or white pixels there are real, and not fill, switch off ZERO_IS_FILL."
+            raise CovermapError(message)
         if empty:
             monitor.warn(f"No pixels for {listed(empty)}.")
         counts = (f"{entry} {count:,}" for entry, count in zip(self.legend, kept))

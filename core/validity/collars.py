@@ -1,19 +1,24 @@
 """Collars: margins that hold one extreme value in every band, such as the white one around an orthophoto.
 
 A white roof has the same values, so a collar is told by its place: it starts at a corner, and is reached from the edge.
+Saturated snow or cloud may lie there too, but it fades into the image, where a collar ends at once.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
-from .probes import Box, Read, pieces
+from .probes import FIRST_LOOK, Box, Read, pieces, sample
+from .values import MIN_DIFFERENT_VALUES
 
 _LONGER_THAN_A_ROOF = 200  # pixels along the two edges of a corner
+_CROSSINGS = 16  # places on each side at which a collar's inner edge is examined
+_CROSSING_PIXELS = 12  # from the collar inwards: more than JPEG's blocks of 8, within which it blurs an edge
+_MIN_STEP = 0.3  # of the whole change along a crossing. An edge that resampling has blended still has 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +52,35 @@ class Footprint:
         columns = columns.clip(0, self.rows.shape[1] - 1)
         beside = (columns < self.columns[0, rows]) | (columns > self.columns[1, rows])
         return beside | (rows < self.rows[0, columns]) | (rows > self.rows[1, columns])
+
+    def fades(self, read: Read, bands: Sequence[int], value: float) -> bool:
+        """Whether the image leaves `value` gradually, as it does round saturated snow or cloud."""
+        steps = []
+        for box in self._crossings():
+            values, valid = read(bands, box)
+            if valid.all():
+                depths = np.abs(values.astype(np.float64) - value).mean(axis=0).ravel()
+                if depths.any():
+                    steps.append(np.abs(np.diff(depths)).max() / depths.max())
+        return bool(steps) and bool(np.median(steps) < _MIN_STEP)
+
+    def _crossings(self) -> Iterator[Box]:
+        """Short runs of pixels, along rows and columns, that have one end in the collar and the rest in the image."""
+        length = _CROSSING_PIXELS + 1
+        for limits, size in ((self.columns, self.rows.shape[1]), (self.rows, self.columns.shape[1])):
+            first, last = limits
+            for starts, has_collar in ((first - 1, first > 0), (last + 2 - length, last < size - 1)):
+                lines = np.flatnonzero(has_collar & (last - first >= length))
+                for line in lines[:: len(lines) // _CROSSINGS + 1].tolist():
+                    start = int(starts[line])
+                    yield Box(line, start, 1, length) if limits is self.columns else Box(start, line, length, 1)
+
+
+def is_drawing(read: Read, bands: Sequence[int], extent: Box) -> bool:
+    """Whether an image has only a few colours. White is then one of them, and not a collar."""
+    values, _ = sample(read, bands, extent, FIRST_LOOK)
+    colours = np.unique(values.sum(axis=0, dtype=np.float64))
+    return 2 < len(colours) < MIN_DIFFERENT_VALUES
 
 
 def _widen(limits: np.ndarray, inside: np.ndarray, start: int) -> None:

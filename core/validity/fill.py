@@ -15,13 +15,14 @@ import numpy as np
 
 from ..band_identity import QUALITY, TERRAIN, Identity
 from ..legend import as_number
-from .collars import Footprint, collar_value, corners
+from .collars import Footprint, collar_value, corners, is_drawing
 from .probes import CLOSE_LOOK, FIRST_LOOK, Box, Read, sample
 from .zero_runs import gap_runs, stays_clear_of_zero
 
 SENTINELS = (-9999, -32767, -32768, -99999, -2147483647, -2147483648)  # usual for nodata, and never measured
 _ZERO = (0, *SENTINELS)
 _EXTREMES = (255, 2047, 4095, 9999, 32767, 65535, 2147483647, 4294967295, -999)  # which only a collar makes fill
+_WHITE = 255
 _INFRARED = 700  # nanometres, beyond which water may be 0 in every band
 Group = tuple[int, ...]
 # Turns rows and columns of a window into those of the image.
@@ -126,8 +127,9 @@ def find_fill(
         if is_one_source:
             zero_groups.append(measured if len(measured) > 1 else tuple(range(len(facts))))
         # Without their elevation or quality band, the rest may still be layers for which 0 is an ordinary value.
-        is_new = len(sensed) > 2 and sensed not in zero_groups
-        if is_new and any(map(stays_clear_of_zero, _pixels(read, sensed, extent))):
+        is_new = len(sensed) > 1 and sensed not in zero_groups
+        enough = any if len(sensed) > 2 else all
+        if is_new and enough(map(stays_clear_of_zero, _pixels(read, sensed, extent))):
             zero_groups.append(sensed)
         if len(sensed) > 3 and not _is_explained(facts, sensed, named):
             zero_groups += [tuple(sensed[i] for i in run) for run in gap_runs(_pixels(read, sensed, extent))]
@@ -204,6 +206,9 @@ def _collars(groups: Sequence[Group], read: Read, extent: Box, is_declared: bool
         extremes = {*_EXTREMES, *([0] if is_declared and len(group) > 2 else [])}
         extremes -= {fill.values[0] for fill in found if set(group) <= set(fill.bands)}
         value = collar_value(read, group, extent, values, extremes)
-        if value is not None and not (footprint := Footprint.trace(read, group, extent, value)).is_empty:
+        if value is None or (value == _WHITE and is_drawing(read, group, extent)):
+            continue
+        footprint = Footprint.trace(read, group, extent, value)
+        if not footprint.is_empty and not (value > 0 and footprint.fades(read, group, value)):
             found.append(Fill(group, (value,), footprint))
     return found

@@ -28,6 +28,11 @@ def aerial():
     return covers((60, 80, 60), (120, 90, 50), (170, 160, 150), noise=4, dtype="u1")
 
 
+def saturated(brightness):
+    noise = np.random.default_rng(0).normal(0, 6, (3, 60, 60))
+    return np.maximum(aerial(), brightness + noise).clip(1, 255).astype("u1")
+
+
 def lake(bands, dark):
     """Water in the first stripe, whose last bands are exactly 0."""
     return put(covers([300] * bands, [900] * bands, [2000] * bands), np.s_[bands - dark :], TRUTH == 1)
@@ -58,6 +63,9 @@ IMAGES = {
     "white roof": (put(aerial(), ALL, ROOF, 255), EMPTY),
     "white roof at an edge": (put(aerial(), ALL, np.s_[:8, 20:35], 255), EMPTY),
     "white roof in a corner": (put(aerial(), ALL, np.s_[:10, :12], 255), EMPTY),
+    "saturated cloud along an edge": (saturated(400 - 8 * ROWS), EMPTY),
+    "saturated snow in a corner": (saturated(330 - 5 * np.hypot(ROWS, COLUMNS)), EMPTY),
+    "white in a drawing": (covers((255, 9, 9), (9, 200, 9), (255, 255, 255), noise=0, dtype="u1"), EMPTY),
     "one dark band": (put(scene(8), np.s_[3:4], TOP), EMPTY),
     "two dark bands": (put(scene(4), np.s_[2:], TOP), EMPTY),
     "a lake, dark in three of six bands": (lake(6, 3), EMPTY),
@@ -199,3 +207,29 @@ def test_nodata_of_64_bit_integers(tmp_path, name, dtype, nodata):
     values = put(scene().astype(dtype), ALL, TOP, nodata)
     image = write_raster(tmp_path / "i.tif", values, nodata)
     assert np.array_equal(mapped(tmp_path, stacked(tmp_path, [image], name)), expected(TOP))
+
+
+def test_a_white_collar_that_jpeg_has_blurred(tmp_path):
+    path = write_raster(tmp_path / "i.tif", put(aerial(), ALL, ROWS < 19, 255), options=["COMPRESS=JPEG"])
+    image = Image.open(path)
+    valid = image.read(image.grid.window).valid
+    assert not valid[:16].any() and valid[19:].all()
+
+
+def test_two_radar_bands_keep_their_border_beside_elevation(tmp_path):
+    files = band_files(tmp_path, put(scene(3), np.s_[:2], TOP), ["vv", "vh", "dem"])
+    assert np.array_equal(mapped(tmp_path, stacked(tmp_path, files)) == 255, TOP)
+
+
+def test_terrain_that_reaches_beyond_the_scene_is_no_gap(tmp_path):
+    files = [write_raster(tmp_path / "i.tif", scene(3)[:, :15])]
+    files += band_files(tmp_path, scene(3, 1), ["dem", "slope", "aspect"])
+    clusters = api.kmeans(stacked(tmp_path, files), clusters=3, output=tmp_path / "k.tif")["OUTPUT"]
+    assert np.array_equal(read(clusters) != 255, ROWS < 15)
+
+
+def test_a_class_that_is_all_fill_is_refused_with_the_remedy(tmp_path):
+    image = write_raster(tmp_path / "i.tif", put(aerial(), ALL, TRUTH == 3, 255))
+    with pytest.raises(api.CovermapError, match="ZERO_IS_FILL"):
+        mapped(tmp_path, image)
+    assert np.array_equal(mapped(tmp_path, image, zero_is_fill=False), TRUTH)
