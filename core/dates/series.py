@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from ..bands import Bands
 
 # Bands of one date share their clouds, but their swath edges differ a little. Dates rarely share even half.
 _SAME_GAPS = 0.9  # the share of two bands' gaps that must be in both
+_YEAR_AND_MONTH = r"(?<!\d)((?:19|20)\d\d)(?:[-_ .]?(0[1-9]|1[0-2]))?(?!\d)"
 
 
 class Series(NamedTuple):
@@ -92,8 +94,17 @@ def _grouped(keys: Mapping[int, object], bands: Bands) -> list[Series]:
 
 def _in_order(indices: Sequence[int], bands: Bands) -> Series:
     dates = [bands.identities[index].date for index in indices]
+    if not all(dates):
+        dates = [_first_day(bands.names[index]) for index in indices]
+        dates = dates if len(set(dates)) == len(dates) else [""]  # or the number after the year is no month
     if not all(dates) or len(set(dates)) == 1:
         return Series(tuple(indices), tuple(range(len(indices))))
     days = [datetime.date.fromisoformat(date).toordinal() for date in dates]
     times, ordered = zip(*sorted(zip(days, indices)))
     return Series(ordered, times)
+
+
+def _first_day(name: str) -> str:
+    """The ISO date on which the month or year in a name such as NDVI_2023_05 starts; '' if it has none."""
+    found = re.search(_YEAR_AND_MONTH, name)
+    return f"{found[1]}-{found[2] or '01'}-01" if found else ""

@@ -21,6 +21,8 @@ def find_roles(bands: Bands, sensor: Sensor = Sensor.FROM_NAMES) -> dict[Role, l
 
     `sensor` says what band numbers such as B4 mean. A role is known when exactly one band matches.
     """
+    if sensor is Sensor.FROM_NAMES and any(identity.sensor_band == "B8A" for identity in bands.identities):
+        sensor = Sensor.SENTINEL_2  # no other has a band of that name
     identities = [with_role(identity, _SENSORS.get(sensor, {})) for identity in bands.identities]
     wavelengths = {number: each.wavelength for number, each in zip(bands.numbers, identities) if each.wavelength}
 

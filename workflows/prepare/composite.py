@@ -17,6 +17,7 @@ from ...core.dates.options import CompositeMethod
 from ...core.errors import CovermapError, listed
 from ...core.features.band_roles import find_roles
 from ...core.features.options import Role
+from ...core.validity import Fill
 from ...rasters.blocks.engine import Engine
 from ...rasters.grid import Window
 from ...rasters.image import Image
@@ -124,6 +125,9 @@ def _screened(job: Job, image: Image) -> Image:
         raise CovermapError(
             f"{image.name} is a class map, and codes have no median. Join maps with 'Fuse classifications'."
         )
+    only = image.used[0]
+    if len(image.all_bands) == 1 and only.identity.is_spectral and not only.nodata:
+        image = replace(image, fill=(*image.fill, Fill((0,), (0,))))  # a band file's black border is no observation
     unfit = [band for bands in unfit_bands(image, job.monitor).values() for band in bands]
     if not unfit:
         return image

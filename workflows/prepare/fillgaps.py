@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from ...core.band_identity import QUALITY
+from ...core.band_identity import QUALITY, TERRAIN
 from ...core.dates import series as layouts
 from ...core.dates.gaps import interpolate
 from ...core.dates.series import Series
@@ -40,7 +40,8 @@ def fillgaps(job: Job) -> None:
     for each in series:
         require_one_scaling((bands.titles[index], own_scalings[index]) for index in each.indices)
     dates = max(len(each.indices) for each in series)
-    spacing = "by their dates" if len(bands.dates) > 1 else "as evenly spaced, in the order of the stack"
+    is_dated = any(each.times[0] for each in series)
+    spacing = "by their dates" if is_dated else "as evenly spaced, in the order of the stack"
     examples = listed((bands.titles[index] for index in series[0].indices), 4)
     job.monitor.info(f"Filling {len(series)} series of up to {dates} dates, {spacing}. The first is {examples}.")
 
@@ -77,6 +78,16 @@ def _measurements_and_masks(job: Job) -> tuple[Image, list[_Mask]]:
 
 
 def _find_series(job: Job, image: Image, windows: list[Window]) -> list[Series]:
+    """The series among the bands. Elevation and the like beside other measurements is no date of theirs."""
+    changing = [index for index, band in enumerate(image.used) if band.identity.role != TERRAIN]
+    is_counted_in = job.has("BANDS_PER_DATE") and len(image.used) % job.integer("BANDS_PER_DATE") == 0
+    if not changing or is_counted_in:
+        return _layout(job, image, windows)
+    found = _layout(job, image.select([image.used[index].number for index in changing]), windows)
+    return [Series(tuple(changing[index] for index in indices), times) for indices, times in found]
+
+
+def _layout(job: Job, image: Image, windows: list[Window]) -> list[Series]:
     bands = image.bands
     if job.has("BANDS_PER_DATE"):
         per_date = job.integer("BANDS_PER_DATE")

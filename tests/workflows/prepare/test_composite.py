@@ -146,3 +146,15 @@ def test_raw_bands_keep_their_scaling_for_indices_or_are_refused(join, tmp_path)
     assert np.median(ndvi[:, 20:40]) == pytest.approx(0.32 / 0.38, abs=0.005)
     with pytest.raises(api.CovermapError, match="offset"):
         join([raw[0], stacked(landsat(tmp_path, level="L1TP"), "B")])
+
+
+def test_the_black_border_of_a_band_file_is_no_observation(join, tmp_path):
+    dates = {"0601": [[0, 100]], "0611": [[300, 300]]}
+    paths = [write_raster(tmp_path / f"T33SWV_2019{day}T100031_B04.tif", np.uint16(row)) for day, row in dates.items()]
+    assert read(join(paths)).ravel().tolist() == [300, 200]
+
+
+def test_the_greenest_of_exports_whose_bands_have_sentinel_2s_numbers(join, tmp_path):
+    dates = np.uint16([[400, 900, 950], [300, 3000, 3100]])[:, :, None, None]
+    paths = [write_raster(tmp_path / f"{n}.tif", date, names=["B4", "B8", "B8A"]) for n, date in enumerate(dates)]
+    assert read(join(paths, method="greenest")).ravel().tolist() == [300, 3000, 3100]

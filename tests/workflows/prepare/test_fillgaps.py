@@ -125,3 +125,23 @@ def test_raw_bands_with_different_offsets_are_refused(tmp_path):
     ]
     with pytest.raises(api.CovermapError, match="Import scene"):
         api.fillgaps(api.stack(files, output=tmp_path / "stack.tif")["OUTPUT"], output=tmp_path / "filled.tif")
+
+
+def test_elevation_is_no_date_of_an_undated_series(fill):
+    values = np.array([[10, 10, 10], [GAP, 20, 20], [30, 30, GAP], [900, 900, 900]])[:, None]
+    filled = fill(values, ["may", "june", "july", "dem"])
+    assert filled[:, 0].tolist() == [[10, 10, 10], [20, 20, 20], [30, 30, 20], [900, 900, 900]]
+
+
+@pytest.mark.parametrize(
+    ("periods", "expected"),
+    [
+        ("2023_01 2023_02 2023_05", 20),
+        ("2018 2019 2022", 20),
+        ("202305 202302 202301", 40),
+        ("2023_12 2023_13 2023_14", 30),
+    ],
+)
+def test_months_and_years_in_the_names_give_the_spacing(periods, expected, fill):
+    filled = fill(np.array([10, GAP, 50])[:, None, None], [f"NDVI_{period}" for period in periods.split()])
+    assert filled[1].item() == pytest.approx(expected, abs=0.5)
