@@ -96,8 +96,8 @@ class Training(ABC):
             empty.append(f"{self.legend[index]}: {reason}")
         if empty and (every_class or not kept.any()):
             message = f"No {self.role} pixels for {listed(empty)}. Add some, or leave the class out."
-            if claimed[kept == 0].any() and any(fill.kind != "sentinel" for fill in image.fill):
-                message += " If black or white pixels there are real, and not fill, switch off ZERO_IS_FILL."
+            if claimed[kept == 0].any():
+                message += " If black or white pixels were wrongly taken for fill, switch off ZERO_IS_FILL."
             raise CovermapError(message)
         if empty:
             monitor.warn(f"No pixels for {listed(empty)}.")

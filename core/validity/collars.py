@@ -79,8 +79,9 @@ class Footprint:
 def is_drawing(read: Read, bands: Sequence[int], extent: Box) -> bool:
     """Whether an image has only a few colours. White is then one of them, and not a collar."""
     values, _ = sample(read, bands, extent, FIRST_LOOK)
-    colours = np.unique(values.sum(axis=0, dtype=np.float64))
-    return 2 < len(colours) < MIN_DIFFERENT_VALUES
+    if len(np.unique(values[0])) >= MIN_DIFFERENT_VALUES:  # the quick answer for a photograph
+        return False
+    return 2 < np.unique(values, axis=1).shape[1] < MIN_DIFFERENT_VALUES
 
 
 def _widen(limits: np.ndarray, inside: np.ndarray, start: int) -> None:

@@ -53,7 +53,7 @@ class Surroundings:
         return cls(west - _MARGIN, south - _MARGIN, east + _MARGIN, north + _MARGIN)
 
     def cut(self, wkb: bytes) -> bytes:
-        """What lies here of a polygon. One that lies elsewhere shrinks to a point there. Other geometries stay as they are."""
+        """What lies here of a polygon; one that lies elsewhere shrinks to a point there. Other geometries are kept."""
         if wkb.startswith(_POINT_HEADER):
             return wkb
         geometry = ogr.CreateGeometryFromWkb(wkb)

@@ -65,7 +65,7 @@ IMAGES = {
     "white roof in a corner": (put(aerial(), ALL, np.s_[:10, :12], 255), EMPTY),
     "saturated cloud along an edge": (saturated(400 - 8 * ROWS), EMPTY),
     "saturated snow in a corner": (saturated(330 - 5 * np.hypot(ROWS, COLUMNS)), EMPTY),
-    "white in a drawing": (covers((255, 9, 9), (9, 200, 9), (255, 255, 255), noise=0, dtype="u1"), EMPTY),
+    "white in a drawing": (covers((255, 9, 9), (9, 255, 9), (255, 255, 255), noise=0, dtype="u1"), EMPTY),
     "one dark band": (put(scene(8), np.s_[3:4], TOP), EMPTY),
     "two dark bands": (put(scene(4), np.s_[2:], TOP), EMPTY),
     "a lake, dark in three of six bands": (lake(6, 3), EMPTY),
