@@ -9,9 +9,7 @@ from __future__ import annotations
 
 import argparse
 import logging
-import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -20,6 +18,7 @@ import headless
 import numpy as np
 from osgeo import gdal
 from peers.common import write_map
+from real_sets import image_of, read, split_sets
 from sklearn.ensemble import RandomForestClassifier
 
 headless.import_checkout()
@@ -47,15 +46,15 @@ def scikit_learn_forest(image: str, training: str, output: str, seed: int) -> No
 
 def measure(folder: Path, seeds: int) -> np.ndarray:
     """(accuracy in percent, seconds) for Covermap and for scikit-learn, as (2, 2), on one set's splits."""
-    image = (folder / "image.txt").read_text()
+    image = image_of(folder)
     figures = np.empty((2, 2, seeds, 2))  # programs, turns, seeds, and the two figures
     for program, turn, seed in np.ndindex(2, 2, seeds):
         output = str(folder / f"map-{program}-{turn}-{seed}.tif")
         started = time.perf_counter()
         (covermap_forest, scikit_learn_forest)[program](image, str(folder / f"train{turn}.tif"), output, seed)
         seconds = time.perf_counter() - started
-        truth = gdal.Open(str(folder / f"test{turn}.tif")).ReadAsArray()
-        is_right = (gdal.Open(output).ReadAsArray() == truth)[truth > 0]
+        truth = read(folder / f"test{turn}.tif")
+        is_right = (read(output) == truth)[truth > 0]
         figures[program, turn, seed] = 100 * is_right.mean(), seconds
     return np.column_stack([figures[..., 0].mean(axis=(1, 2)), figures[..., 1].min(axis=2).sum(axis=1)])
 
@@ -73,12 +72,10 @@ def main() -> None:
     seeds = parser.parse_args().seeds
     logging.getLogger("covermap").setLevel(logging.ERROR)
     print("| Set | Accuracy, % | scikit-learn's | Seconds | scikit-learn's | Speed |\n|---|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as splits:
-        subprocess.run([sys.executable, str(headless.SHARED / "tools/splits.py"), splits], check=True)
-        rows = []
-        for folder in sorted(Path(splits).iterdir()):
-            rows.append(measure(folder, seeds))
-            show(folder.name, rows[-1])
+    rows = []
+    for folder in split_sets():
+        rows.append(measure(folder, seeds))
+        show(folder.name, rows[-1])
     show("**Mean**", np.mean(rows, axis=0))
 
 

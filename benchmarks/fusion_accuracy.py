@@ -14,6 +14,7 @@ from osgeo import gdal, gdal_array, ogr
 sys.path.append(str(Path(__file__).resolve().parents[1] / "scripts"))
 
 import headless
+from real_sets import read
 
 DATA = headless.SHARED / "data"
 POLYGON_SETS = {
@@ -31,10 +32,6 @@ MEMBERS: dict[str, tuple[str, dict[str, int]]] = {
 Split = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # the image, and labels to train, to weigh and to test
 
 
-def pixels(path: str | Path) -> np.ndarray:
-    return gdal.Open(str(path)).ReadAsArray()
-
-
 def statlog() -> Iterator[Split]:
     """The rows as a one-line image."""
     parts = [DATA / "statlog_landsat" / f"{part}.csv" for part in ("train", "test")]
@@ -46,7 +43,7 @@ def statlog() -> Iterator[Split]:
 
 def indian_pines() -> Iterator[Split]:
     names = ("indian_pines", "train_10pct", "test_90pct")
-    yield from by_fifths(*(pixels(DATA / "indian_pines" / f"{name}.tif") for name in names))
+    yield from by_fifths(*(read(DATA / "indian_pines" / f"{name}.tif") for name in names))
 
 
 def by_fifths(image: np.ndarray, train: np.ndarray, test: np.ndarray) -> Iterator[Split]:
@@ -102,7 +99,7 @@ def main() -> None:
         for image, train, weigh, test in splits:
             tested += int(np.count_nonzero(test))
             right.update(
-                {x: int((pixels(path) == test)[test > 0].sum()) for x, path in maps(image, train, weigh).items()}
+                {x: int((read(path) == test)[test > 0].sum()) for x, path in maps(image, train, weigh).items()}
             )
         rows.setdefault("Test pixels", []).append(f"{tested:,}")
         for name, count in right.items():

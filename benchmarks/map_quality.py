@@ -8,16 +8,15 @@ from __future__ import annotations
 
 import argparse
 import logging
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
-from osgeo import gdal
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "scripts"))
 
 import headless
+from real_sets import image_of, read, split_sets
 
 headless.import_checkout()
 
@@ -31,10 +30,6 @@ METHODS = {
     "sklearn": "scikit-learn's forest",
     "supervised": "Maximum likelihood",
 }
-
-
-def read(path: str | Path) -> np.ndarray:
-    return gdal.Open(str(path)).ReadAsArray()
 
 
 def predict(method: str, image: str, training: Path, tested: np.ndarray, seed: int) -> np.ndarray:
@@ -63,7 +58,7 @@ def accuracy(predicted: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
 
 def measure(method: str, folder: Path, seed: int) -> np.ndarray:
     """The mean of `accuracy` over a set's two turns."""
-    image = (folder / "image.txt").read_text()
+    image = image_of(folder)
     turns = []
     for turn in (0, 1):
         truth = read(folder / f"test{turn}.tif")
@@ -83,13 +78,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the methods; the splits stay the same")
     arguments = parser.parse_args()
     logging.getLogger("covermap").setLevel(logging.ERROR)
-    splits = headless.scratch_folder() / "splits"
-    subprocess.run([sys.executable, headless.SHARED / "tools" / "splits.py", splits, *arguments.sets], check=True)
+    folders = split_sets(*arguments.sets)
 
     print("| Set |", " | ".join(METHODS[method] for method in arguments.methods), "|")
     print("|---|" + "--:|" * len(arguments.methods))
     rows = {}
-    for folder in sorted(splits.iterdir()):
+    for folder in folders:
         rows[folder.name] = np.array([measure(method, folder, arguments.seed) for method in arguments.methods])
         print_row(f"{folder.name} (set aside)" if folder.name in SET_ASIDE else folder.name, rows[folder.name])
     print_row(f"**Mean of {len(rows)}**", np.mean(list(rows.values()), axis=0))

@@ -11,11 +11,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from osgeo import gdal
 from scipy import ndimage
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
 import headless
+from real_sets import image_of, read
 
 headless.import_checkout()
 
@@ -74,9 +74,9 @@ def main(folder: Path) -> None:
     """Print a row for each set that has enough labelled pixels."""
     print("| Set | Purity, % | Median pixels | 100 random | 200 random | 100 suggested |\n|---|--:|--:|--:|--:|--:|")
     for own in sorted(folder.iterdir()):
-        image = Image.open((own / "image.txt").read_text())
+        image = Image.open(image_of(own))
         block = image.read(image.grid.window)
-        truth = np.max([gdal.Open(str(own / f"test{turn}.tif")).ReadAsArray() for turn in (0, 1)], axis=0) * block.valid
+        truth = np.max([read(own / f"test{turn}.tif") for turn in (0, 1)], axis=0) * block.valid
         if np.count_nonzero(truth) >= 600:
             means = np.mean([accuracies(block.values, truth, 10 + seed) for seed in range(REPEATS)], axis=0)
             print(
