@@ -50,7 +50,7 @@ class Signatures:
         return cls(legend, bands, tuple(Signature(legend[index].code, "", own) for index, own in groups.items()))
 
     @property
-    def owners(self) -> np.ndarray:
+    def class_indices(self) -> np.ndarray:
         """The legend index of each signature."""
         return np.searchsorted(self.legend.codes, [member.code for member in self.members])
 

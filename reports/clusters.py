@@ -46,7 +46,7 @@ def why_stopped(fit: Fit, stopping: Stopping) -> str:
 def cluster_figures(run: ClusterRun) -> dict[str, Any]:
     """The contents of the JSON output."""
     signatures = run.clusters.signatures
-    centres = [run.clusters.centres[signatures.owners == index] for index in range(len(signatures.legend))]
+    centres = [run.clusters.centres[signatures.class_indices == index] for index in range(len(signatures.legend))]
     return {
         "converged": run.fit.converged,
         "iterations": [asdict(step) for step in run.fit.steps],

@@ -33,11 +33,14 @@ def network_page(history: TrainingHistory, image: str) -> Page:
 def network_figures(history: TrainingHistory) -> dict[str, Any]:
     """The figures of `network_page`, as JSON values."""
     counts = zip(
-        history.network.legend, history.trained.tolist(), history.held_out.tolist(), _held_out_accuracies(history)
+        history.network.legend,
+        history.training_counts.tolist(),
+        history.held_out.tolist(),
+        _held_out_accuracies(history),
     )
     return {
         "layers": history.network.sizes,
-        "kept_epoch": history.kept,
+        "kept_epoch": history.best_epoch,
         "stopped_early": history.stopped_early,
         "classes": [
             {"code": c.code, "name": c.name, "training_pixels": n, "held_out_pixels": held, "held_out_accuracy": share}
@@ -49,29 +52,29 @@ def network_figures(history: TrainingHistory) -> dict[str, Any]:
 
 def network_summary(history: TrainingHistory) -> str:
     """How the training ended and how accurate the network is, for the report and the log."""
-    kept = history.curve[history.kept - 1]
+    kept = history.curve[history.best_epoch - 1]
     length = len(history.curve)
     ending = f"stopped after {length} epochs" if history.stopped_early else f"ran all {length} epochs"
     held = "" if kept.held_out_accuracy is None else f" and {percent(kept.held_out_accuracy)} of the held-out ones"
     return (
-        f"Training {ending}. The network is that of epoch {history.kept}, which had the lowest loss. It is right on "
-        f"{percent(kept.training_accuracy)} of the training pixels{held}."
+        f"Training {ending}. The network is that of epoch {history.best_epoch}, which had the lowest loss. "
+        f"It is right on {percent(kept.training_accuracy)} of the training pixels{held}."
     )
 
 
 def _held_out_accuracies(history: TrainingHistory) -> list[float | None]:
-    return [int(right) / int(held) if held else None for right, held in zip(history.recognised, history.held_out)]
+    return [int(right) / int(held) if held else None for right, held in zip(history.correct_counts, history.held_out)]
 
 
 def _network_blocks(history: TrainingHistory) -> Iterator[Block]:
-    kept = history.curve[history.kept - 1]
+    kept = history.curve[history.best_epoch - 1]
     network = history.network
     bands, *hidden, classes = network.sizes
     yield Headline(
         [
             (percent(kept.held_out_accuracy), "held-out accuracy", f"{history.held_out.sum():,} pixels"),
-            (percent(kept.training_accuracy), "training accuracy", f"{history.trained.sum():,} pixels"),
-            (str(history.kept), "epoch kept", f"of {len(history.curve)}"),
+            (percent(kept.training_accuracy), "training accuracy", f"{history.training_counts.sum():,} pixels"),
+            (str(history.best_epoch), "epoch kept", f"of {len(history.curve)}"),
             (", ".join(map(str, hidden)), "hidden units", f"from {bands} bands to {classes} classes"),
         ]
     )
@@ -88,7 +91,7 @@ def _network_blocks(history: TrainingHistory) -> Iterator[Block]:
     rows: list[list[str | Cell | CoverClass]] = [
         [entry, f"{trained:,}", f"{held:,}", percent(share)]
         for entry, trained, held, share in zip(
-            network.legend, history.trained, history.held_out, _held_out_accuracies(history)
+            network.legend, history.training_counts, history.held_out, _held_out_accuracies(history)
         )
     ]
     yield Table(["Class", "Training pixels", "Held-out pixels", "Held-out accuracy"], rows)
@@ -100,7 +103,7 @@ def _curve(history: TrainingHistory, figure: str, title: str, factor: float) -> 
 
     lines = {_TRAINING: values("training", history.curve), _HELD_OUT: values("held_out", history.curve)}
     numbers = np.arange(1, len(history.curve) + 1)
-    kept = history.kept
+    kept = history.best_epoch
     seen = np.concatenate(list(lines.values()))
     y = Axis.around(title, [*seen, 0] if figure == "loss" else [*seen, np.nanmin(seen) - 1])
     chart = Chart(Axis("Epoch", 0, max(len(numbers) + 1, 8)), y)

@@ -25,7 +25,7 @@ def profile_chart(signatures: Signatures, spread: bool = True) -> Chart:
     x_axis = _band_axis(bands)
     chart = Chart(x_axis, Axis.around("Value", [means - deviations, means + deviations]), 940, 340)
     places = np.arange(len(bands))
-    colours = [signatures.legend[owner].colour for owner in signatures.owners]
+    colours = [signatures.legend[owner].colour for owner in signatures.class_indices]
     for mean, deviation, colour in zip(means, deviations, colours if spread else ()):
         edge = places if len(bands) > 1 else np.array([-0.05, 0.05])
         upper, lower = (np.resize(side, len(edge)) for side in (mean + deviation, mean - deviation))

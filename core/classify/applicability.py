@@ -60,9 +60,9 @@ def find_mismatch(samples: Iterable[np.ndarray], training: Signatures, classifie
     few = f"Only {fitting / count:.1%} of the image's pixels are like the training pixels of any class"
     if fitting < _NEXT_TO_NONE * count:
         return f"{few}."
-    trained = np.bincount(training.owners, training.counts)
+    trained = np.bincount(training.class_indices, training.counts)
     is_main = trained >= trained.mean()
-    vanished = np.flatnonzero(is_main & (np.bincount(training.owners, by_signature) < _VANISHED * count))
+    vanished = np.flatnonzero(is_main & (np.bincount(training.class_indices, by_signature) < _VANISHED * count))
     return f"{few}, and next to none like {listed(training.legend[i] for i in vanished)}." if len(vanished) else ""
 
 

@@ -15,18 +15,18 @@ from ..numeric import diffusion
 
 _WEIGHT = 10.5  # the score that a unanimous neighbourhood adds, at a strength of 1 and with one band
 _ITERATIONS = 3
-REACH = _ITERATIONS * diffusion.REACH  # no pixel further off has any effect
+HALO = _ITERATIONS * diffusion.HALO  # no pixel further off has any effect
 
 
 @dataclass(frozen=True, eq=False)
-class Context:
+class MarkovRandomField:
     """Adjusts any classifier's scores towards the classes of the neighbouring pixels."""
 
     weights: np.ndarray  # (classes,): the score that a unanimous neighbourhood adds
     roughness: np.ndarray  # (bands,): the usual difference between adjacent pixels
 
     @classmethod
-    def from_scene(cls, strength: float, shares: np.ndarray, roughness: np.ndarray) -> Context:
+    def from_scene(cls, strength: float, shares: np.ndarray, roughness: np.ndarray) -> MarkovRandomField:
         """The context for a scene, from its classes' `shares` (classes,) and its `roughness` (bands,).
 
         Neighbours agree by chance more often on a common class than on a rare one, so it gets less weight. With equal

@@ -21,7 +21,7 @@ class SignatureRule(Classifier):
 
     def __init__(self, signatures: Signatures) -> None:
         self.legend = signatures.legend
-        class_indices = np.append(signatures.owners, self.legend.unclassified_index)
+        class_indices = np.append(signatures.class_indices, self.legend.unclassified_index)
         self._class_of: np.ndarray = class_indices.astype(self.legend.index_type)  # by `best_signature`'s index
         self._has_subclasses = len(signatures.members) > len(self.legend)
 
@@ -164,7 +164,7 @@ class SpectralAngle(SignatureRule):
 def _priors(signatures: Signatures, options: RuleOptions) -> np.ndarray:
     """Each signature's prior: its class's, divided among the subclasses by their pixels."""
     legend = signatures.legend
-    owners = signatures.owners
+    owners = signatures.class_indices
     totals = np.bincount(owners, signatures.counts)
     weights = totals if options.priors is Priors.TRAINING_SHARE else np.ones(len(legend))
     if options.priors is Priors.TABLE:

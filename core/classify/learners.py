@@ -22,7 +22,7 @@ from ..numeric.arrays import chunks
 from .classifier import Classifier
 from .network_training import standardisation
 from .options import ModelOptions, ModelType
-from .support_vectors import BinarySVM, SupportVectors
+from .support_vectors import BinarySVM, SupportVectorMachine
 from .trees.boosting import BoostedTrees
 from .trees.forest import ForestOptions, Run, fit_forest
 from .trees.tree import LEAF, Tree, round_down
@@ -135,7 +135,7 @@ def _as_tree(fitted: Any, gains: np.ndarray, learning_rate: float) -> Tree:
 
 def _support_vectors(
     pixels: np.ndarray, classes: np.ndarray, legend: Legend, options: ModelOptions, run: Run, monitor: Monitor
-) -> SupportVectors:
+) -> SupportVectorMachine:
     """Fit an SVM, one class against one.
 
     Every wrong label becomes a support vector, and makes others. So where a first machine has many, and gets many
@@ -146,7 +146,7 @@ def _support_vectors(
     rows = (pixels.T - centre) * factor
     gamma = options.gamma or 1 / np.count_nonzero(factor)
 
-    def fit_to(wanted: np.ndarray) -> SupportVectors:
+    def fit_to(wanted: np.ndarray) -> SupportVectorMachine:
         def fit(pair: tuple[int, int]) -> BinarySVM:
             from sklearn.svm import SVC
 
@@ -155,7 +155,7 @@ def _support_vectors(
             return BinarySVM(*pair, members[machine.support_], -machine.dual_coef_[0], -float(machine.intercept_[0]))
 
         machines = list(run(fit, list(combinations(range(len(legend)), 2))))
-        return SupportVectors(legend, centre, factor, gamma, rows, classes, machines)
+        return SupportVectorMachine(legend, centre, factor, gamma, rows, classes, machines)
 
     in_pilot = np.zeros(len(classes), bool)
     random = np.random.default_rng(options.seed)

@@ -48,11 +48,11 @@ class TrainingHistory:
 
     network: Network
     curve: Sequence[Epoch]
-    kept: int  # the number of the epoch whose weights the network has, from 1
+    best_epoch: int  # the number of the epoch whose weights the network has, from 1
     stopped_early: bool
-    trained: np.ndarray  # (classes,): the number of training pixels
+    training_counts: np.ndarray  # (classes,): the number of training pixels
     held_out: np.ndarray  # (classes,): the number of held-out pixels
-    recognised: np.ndarray  # (classes,): how many of those the network classifies correctly
+    correct_counts: np.ndarray  # (classes,): how many of those the network classifies correctly
 
 
 def layer_sizes(text: str) -> tuple[int, ...]:

@@ -33,7 +33,7 @@ class BinarySVM:
     intercept: float
 
 
-class SupportVectors(Classifier):
+class SupportVectorMachine(Classifier):
     """A one-against-one support vector machine. A class that beats every other has the highest score."""
 
     def __init__(
@@ -111,7 +111,7 @@ class SupportVectors(Classifier):
         }
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any], legend: Legend, bands: int) -> SupportVectors:
+    def from_json(cls, stored: Mapping[str, Any], legend: Legend, bands: int) -> SupportVectorMachine:
         """Read and check what `to_json` gave."""
         centre, factor = (documents.numbers(stored, key, bands) for key in ("centre", "factor"))
         gamma = float(documents.numbers(stored, "gamma"))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 STEPS = (1, 3)  # a mean of three pixels, then of three such means, is a mean of nine
-REACH = sum(STEPS)  # of a 9 x 9 mean
+HALO = sum(STEPS)  # of a 9 x 9 mean
 _EDGE = 7.5  # the contrast at which the conductance is 1/2
 
 

@@ -14,7 +14,7 @@ from ..image import Block
 BlockFunction = Callable[[Block], Sequence[np.ndarray]]
 
 
-def piecewise(function: BlockFunction, halo: int, side: int) -> BlockFunction:
+def in_subblocks(function: BlockFunction, halo: int, side: int) -> BlockFunction:
     """Wrap `function` to run on squares of `side` pixels, each with its halo. Give `Engine.transform` the same halo."""
 
     def run(block: Block) -> list[np.ndarray]:

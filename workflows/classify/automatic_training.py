@@ -112,7 +112,7 @@ def _read_features(
 
     pixels = np.empty((neighbourhood.bands, len(sample)), image.dtype)
     features = np.empty((len(neighbourhood), len(sample)), np.float32)
-    batches = in_batches(image, chips_around(sample.rows, sample.columns, diffusion.REACH))
+    batches = in_batches(image, chips_around(sample.rows, sample.columns, diffusion.HALO))
     for found, chips in zip(engine.map(read, batches), batches):
         indices = np.concatenate([chip.pixels for chip in chips])
         pixels[:, indices], features[:, indices] = found

@@ -10,12 +10,12 @@ import numpy as np
 
 from ...core.classify.applicability import require_choice
 from ...core.classify.classifier import Classifier, SpatialClassifier, confidence, memberships, runner_up
-from ...core.classify.context import REACH, Context
+from ...core.classify.context import HALO, MarkovRandomField
 from ...core.monitor import Monitor
 from ...core.numeric.arrays import argmax, chunk_length, chunks, look_up
 from ...core.signatures import Signatures
 from ...rasters.blocks.engine import Engine
-from ...rasters.blocks.pieces import piecewise
+from ...rasters.blocks.pieces import in_subblocks
 from ...rasters.grid import TILE
 from ...rasters.image import Block, Image
 from ...rasters.patches import roughness, sample_patches
@@ -109,22 +109,22 @@ def classify_image(
         planes = len(image.used) + 6 * len(legend) + _OTHER_PLANES
         side = next((side for side in (TILE, TILE // 2) if side * side * planes <= _SPATIAL_VALUES), TILE // 4)
         reach = classifier.reach
-        engine.transform(image, piecewise(classify, reach, side), list(targets.values()), reach)
+        engine.transform(image, in_subblocks(classify, reach, side), list(targets.values()), reach)
     elif field:
         side = int(np.clip(math.isqrt(_CONTEXT_SCORES // len(legend)), 64, TILE))
-        engine.transform(image, piecewise(classify, REACH, side), list(targets.values()), REACH)
+        engine.transform(image, in_subblocks(classify, HALO, side), list(targets.values()), HALO)
     else:
         engine.transform(image, classify, list(targets.values()))
 
 
-def _fit_context(image: Image, classifier: Classifier, strength: float, monitor: Monitor) -> Context:
+def _fit_context(image: Image, classifier: Classifier, strength: float, monitor: Monitor) -> MarkovRandomField:
     blocks = list(sample_patches(image, monitor))
     totals = np.zeros(len(classifier.legend))
     for block in blocks:
         monitor.check()
         scores = classifier.decision_function(block.pixels()[:, ::7], np.float32)
         totals += memberships(np.maximum(scores, np.float32(-1e30))).sum(axis=1)
-    return Context.from_scene(strength, totals / totals.sum(), roughness(blocks))
+    return MarkovRandomField.from_scene(strength, totals / totals.sum(), roughness(blocks))
 
 
 def _with_neighbours(block: Block, classifier: SpatialClassifier) -> tuple[np.ndarray, np.ndarray]:
@@ -139,7 +139,7 @@ def _no_pixels(classifier: Classifier) -> tuple[np.ndarray, np.ndarray]:
     return np.empty(0, classifier.legend.index_type), np.empty((len(classifier.legend), 0), np.float32)
 
 
-def _in_context(block: Block, classifier: Classifier, context: Context) -> tuple[np.ndarray, np.ndarray]:
+def _in_context(block: Block, classifier: Classifier, context: MarkovRandomField) -> tuple[np.ndarray, np.ndarray]:
     """The labels and scores of the block's valid pixels. Those that the classifier rejects stay unclassified."""
     classes = len(classifier.legend)
     pixels = block.pixels()

@@ -36,7 +36,7 @@ def _fit(fitting: Fitting) -> tuple[Fit, str]:
         split=job.optional_number("SPLIT_DEVIATION"),
         merge=job.optional_number("MERGE_DISTANCE"),
     )
-    classes = start.owners if start else None
+    classes = start.class_indices if start else None
     fit = fit_isodata(fitting.pixels, fitting.start(count), limits, fitting.stopping, fitting.monitor, classes)
     settings = (
         f"Clusters split above a deviation of {limits.split_deviation:.4g} and merged within "

@@ -14,7 +14,7 @@ from ...core.errors import CovermapError
 from ...core.features.options import Direction, TextureMeasure
 from ...core.features.texture import DIRECTIONS, Texture
 from ...rasters.blocks.engine import Engine
-from ...rasters.blocks.pieces import piecewise
+from ...rasters.blocks.pieces import in_subblocks
 from ...rasters.image import Block, Image
 from ...rasters.patches import sample_patches
 from ...rasters.reflectance import copied_metadata
@@ -105,7 +105,7 @@ def write_texture(
             np.copyto(planes, np.nan, where=~block.valid)
         return [planes]
 
-    engine.transform(image, piecewise(compute, size // 2, _PIECE), [target], size // 2)
+    engine.transform(image, in_subblocks(compute, size // 2, _PIECE), [target], size // 2)
 
 
 def _grey_range(sample: np.ndarray, low: float | None, high: float | None) -> tuple[float, float]:

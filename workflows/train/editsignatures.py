@@ -67,7 +67,7 @@ def _with_hex_colour(row: Row) -> Row:
 
 def _statistics(signatures: Signatures) -> Iterator[list[object]]:
     bands = signatures.bands
-    for member, class_index in zip(signatures.members, signatures.owners):
+    for member, class_index in zip(signatures.members, signatures.class_indices):
         entry = signatures.legend[class_index]
         moments = member.moments
         signature = [entry.code, entry.name, member.subclass, entry.colour, moments.count]

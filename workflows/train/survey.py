@@ -19,7 +19,8 @@ from ...core.training.survey import ZONES, TrainingAreas, TrainingSurvey
 from ...rasters.blocks.engine import Engine
 from ...rasters.grid import Grid
 from ...rasters.image import Image
-from ...rasters.training import FeatureTraining, Samples, Training
+from ...rasters.labelled_pixels import Samples
+from ...rasters.training import FeatureTraining, Training
 
 MAX_CLASSES = 255
 MAX_RUNS = 20_000_000

@@ -98,7 +98,7 @@ class AutomaticClassifier(SpatialClassifier):
     @property
     def reach(self) -> int:
         """That of the features, and that of the context on top."""
-        return diffusion.REACH * (1 + _SMOOTHINGS)
+        return diffusion.HALO * (1 + _SMOOTHINGS)
 
     def score_block(self, values: np.ndarray, valid: np.ndarray) -> np.ndarray:
         """The calibrated scores, (classes, rows, columns) of float32."""

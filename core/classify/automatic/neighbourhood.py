@@ -67,7 +67,7 @@ class Neighbourhood:
     def features(self, values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, Contrast]:
         """The features, (features, rows * columns) of float32, of `values` (bands, rows, columns), and their contrast.
 
-        A pixel's features depend on those within `diffusion.REACH` of it.
+        A pixel's features depend on those within `diffusion.HALO` of it.
         """
         features = np.empty((len(self), valid.size), np.float32)
         scaled = self.scaling.transform(values.reshape(self.bands, -1), features[: self.bands], valid.ravel())

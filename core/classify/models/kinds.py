@@ -18,7 +18,7 @@ from ..classifier import Classifier
 KINDS = {
     "forest": ("trees.forest", "Forest"),
     "boosting": ("trees.boosting", "BoostedTrees"),
-    "svm": ("support_vectors", "SupportVectors"),
+    "svm": ("support_vectors", "SupportVectorMachine"),
     "network": ("network", "Network"),
     "automatic": ("automatic.classifier", "AutomaticClassifier"),
 }

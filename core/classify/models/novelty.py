@@ -29,7 +29,7 @@ class TrainingEllipsoids:
     """The places in feature space that the training data cover."""
 
     def __init__(self, training: Signatures, brightness: float = BRIGHTNESS) -> None:
-        self._owners = training.owners
+        self._owners = training.class_indices
         varying = np.flatnonzero(pooled(training.moments).deviation > 0).tolist()
         self._bands = varying or list(range(len(training.bands)))  # a classifier ignores a constant band
         training = training.select(self._bands)

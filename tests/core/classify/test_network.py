@@ -117,10 +117,13 @@ def test_early_stopping_keeps_the_best_epoch():
     random = np.random.default_rng(0)
     learning = train(random.normal(size=(8, 200)), np.arange(200) % 2, patience=5, held_out=0.25)  # nothing to learn
     losses = [epoch.held_out_loss for epoch in learning.curve]
-    assert learning.stopped_early and len(losses) <= learning.kept + 5
-    assert learning.kept == np.argmin(losses) + 1 and learning.curve[-1].training_loss < learning.curve[0].training_loss
-    assert learning.held_out.tolist() == [25, 25] and learning.trained.tolist() == [75, 75]
-    assert learning.recognised.sum() / 50 == learning.curve[learning.kept - 1].held_out_accuracy
+    assert learning.stopped_early and len(losses) <= learning.best_epoch + 5
+    assert (
+        learning.best_epoch == np.argmin(losses) + 1
+        and learning.curve[-1].training_loss < learning.curve[0].training_loss
+    )
+    assert learning.held_out.tolist() == [25, 25] and learning.training_counts.tolist() == [75, 75]
+    assert learning.correct_counts.sum() / 50 == learning.curve[learning.best_epoch - 1].held_out_accuracy
 
 
 @pytest.mark.parametrize("rare", [3, 9])

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from covermap.core.numeric.diffusion import REACH, Contrast, Diffusion
+from covermap.core.numeric.diffusion import HALO, Contrast, Diffusion
 
 
 def smoothed(plane, guide, active, tolerance=1, **more):
@@ -14,7 +14,7 @@ def smoothed(plane, guide, active, tolerance=1, **more):
 
 def test_without_edges_it_is_a_plain_mean():
     plane = np.random.default_rng(0).normal(size=(20, 23))
-    inner = np.s_[REACH:-REACH, REACH:-REACH]
+    inner = np.s_[HALO:-HALO, HALO:-HALO]
     for steps, size in (([1], 3), ([1, 3], 9)):
         found = smoothed(plane, np.zeros(plane.shape), np.ones(plane.shape, bool), steps=steps)
         np.testing.assert_allclose(found[inner], ndimage.uniform_filter(plane, size)[inner], atol=1e-6)
