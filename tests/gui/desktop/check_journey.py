@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import demo
 import headless
 import numpy as np
 import pytest
@@ -11,7 +12,6 @@ from osgeo import gdal, ogr
 from qgis.PyQt.QtCore import QObject, QUrl, pyqtSlot
 from qgis.PyQt.QtGui import QDesktopServices
 
-import demo
 from covermap import api
 from support import legend_of, read
 
