@@ -40,7 +40,7 @@ AREAS = 3
 
 def grown_by_class(image: Image, path: Path, field: str) -> dict[object, list[LabelledFeature]]:
     """A region from inside each labelled feature, for the classes that have enough of them."""
-    regions = defaultdict(list)
+    regions: dict[object, list[LabelledFeature]] = defaultdict(list)
     for feature in labelled_features(read_features(str(path), SILENT), image.grid, SILENT, field):
         seed = bytes(ogr.CreateGeometryFromWkb(feature.wkb).PointOnSurface().ExportToWkb())
         if len(regions[feature.label]) < 30 and (spot := inspect(image, seed, 100)) is not None:
