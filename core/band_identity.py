@@ -63,7 +63,10 @@ _QUALITY = (
     r"( (pixel|radsat|aerosol))?"
 )
 _AFTER_QUALITY = rf"( (band|layer|map|flags?|\d+k?m|{_EDITED}))*$"
-_TERRAIN = r"\b(dem|dtm|n?dsm|chm|srtm\w*|elev(ation)?|altitude|height|slope|aspect|hillshade|bathymetry|depth)\b"
+_TERRAIN = (
+    r"\b(dem|dtm|n?dsm|chm|srtm\w*|elev(ation)?|altitude|height|slope|aspect|hillshade|bathymetry|depth"
+    r"|curvature|tpi|twi)\b"
+)
 
 
 @dataclass(frozen=True)

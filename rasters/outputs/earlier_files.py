@@ -60,6 +60,8 @@ def plan_replacement(staged: Path, final: Path) -> Replacement:
     earlier = [final, *companions(final), *(final.with_name(path.name) for path in added if path != new_style)]
     earlier = [path for path in dict.fromkeys(earlier) if path.is_file()]
     foreign = list(earlier) if final.is_file() and _is_foreign(final, staged) else []
+    if final.suffix.lower() == ".shp" and not final.is_file() and final.with_suffix(".dbf") in earlier:
+        foreign.append(final.with_suffix(".dbf"))  # a table of its own, which only shares the name
     if style.is_file() and style != final:
         text = style.read_bytes()
         if _styles_another_layer(text, final) or (not _is_our_style(text) and _still_fits(text, staged, final)):

@@ -18,39 +18,48 @@ _MAX_REGIONAL_METRES = 3e6  # a wider grid has a projection made for continents,
 
 
 class Surroundings:
-    """The part of the globe round a projected grid, to which polygons in degrees are cut before they are projected.
+    """The part of the globe round a projected grid, to which a world layer's polygons are cut before being projected.
 
     Seen from a European UTM zone, a polygon of the Americas turns inside out and may cover the whole grid.
     """
 
-    def __init__(self, west: float, south: float, east: float, north: float) -> None:
-        self._bounds = (west, south, east, north)
+    def __init__(self, bounds: tuple[float, float, float, float], turn: float) -> None:
+        """`bounds` are the grid's west, south, east and north, and `turn` is 360 degrees, in the polygons' units."""
+        self._degree = turn / 360
+        margin = _MARGIN * self._degree
+        self._bounds = west, south, east, north = np.add(bounds, [-margin, -margin, margin, margin]).tolist()
         self._boxes = ogr.Geometry(ogr.wkbMultiPolygon)
-        for shift in (-360, 0, 360):
+        for shift in (-turn, 0, turn):
             self._boxes.AddGeometry(_box(west + shift, south, east + shift, north))
 
     @classmethod
     def from_grid(cls, grid: Grid, crs: str) -> Surroundings | None:
-        """For polygons in `crs`. None unless that is geographic and the grid is a projected region."""
+        """For polygons in `crs`. None unless that is geographic or Mercator, and the grid is a projected region."""
         if not crs or not grid.crs:
             return None
-        degrees = spatial_reference(crs)
+        world = spatial_reference(crs)
         projection = spatial_reference(grid.crs)
         west, south, east, north = grid.bounds
         is_regional = max(east - west, north - south) * projection.GetLinearUnits() < _MAX_REGIONAL_METRES
-        if not (degrees.IsGeographic() and projection.IsProjected() and is_regional):
+        if not projection.IsProjected() or not is_regional or world.IsSame(projection):
+            return None
+        if world.IsGeographic():
+            turn = 2 * math.pi / world.GetAngularUnits()
+        elif (world.GetAttrValue("PROJECTION") or "").startswith("Mercator"):
+            turn = 2 * math.pi * world.GetSemiMajor() / world.GetLinearUnits()
+        else:
             return None
         try:
             with checked(""):
-                bounds = osr.CoordinateTransformation(projection, degrees).TransformBounds(*grid.bounds, 21)
+                bounds = osr.CoordinateTransformation(projection, world).TransformBounds(*grid.bounds, 21)
         except CovermapError:
             return None
         west, south, east, north = bounds
         if east < west:
-            east += 360
-        if not np.isfinite(bounds).all() or east - west > 180:  # round a pole, every longitude is near
+            east += turn
+        if not np.isfinite(bounds).all() or east - west > turn / 2:  # round a pole, every longitude is near
             return None
-        return cls(west - _MARGIN, south - _MARGIN, east + _MARGIN, north + _MARGIN)
+        return cls((west, south, east, north), turn)
 
     def cut(self, wkb: bytes) -> bytes:
         """What lies here of a polygon; one that lies elsewhere shrinks to a point there. Other geometries are kept."""
@@ -66,7 +75,7 @@ class Surroundings:
             near = geometry.GetLinearGeometry().MakeValid().Intersection(self._boxes)
         if near.IsEmpty() or near.GetDimension() < 2:
             near = _box(left, bottom, left, bottom)
-        near.Segmentize(1)  # long edges that are straight in degrees are curved in the projection
+        near.Segmentize(self._degree)  # long edges become curves in the grid's projection
         return bytes(near.ExportToIsoWkb())
 
 

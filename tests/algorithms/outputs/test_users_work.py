@@ -287,3 +287,9 @@ def test_rasters_that_only_resemble_ours_are_kept(trained, tmp_path, name):
     before = path.read_bytes()
     run("stack", INPUTS=[trained["INPUT"]], OUTPUT=path)
     assert path.with_suffix(f".backup{path.suffix}").read_bytes() == before
+
+
+def test_a_table_that_has_a_new_shapefiles_name_is_kept(class_map, tmp_path):
+    (tmp_path / "plots.dbf").write_bytes(b"mine")
+    run("polygons", INPUT=class_map, OUTPUT=tmp_path / "plots.shp")
+    assert (tmp_path / "plots.backup.dbf").read_bytes() == b"mine"
