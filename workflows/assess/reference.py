@@ -11,6 +11,7 @@ from ...core.assess.label_table import IGNORE, LabelTable, is_unlabelled
 from ...core.assess.reference_points import MapAtPoints, fit_design, post_stratified, require_pixel_weights
 from ...core.assess.sample_design import NO_STRATUM, SampleDesign
 from ...core.errors import CovermapError, listed
+from ...core.labels import label_key
 from ...core.legend import WITH_DATA, Legend, as_code, is_blank, name_key
 from ...core.matching import match_labels
 from ...core.monitor import Monitor
@@ -61,6 +62,8 @@ class ReferencePoints:
         on_map = on_grid.copy()
         on_map[on_grid] = surveyed.sampled_indices != own.nodata_index
         table = LabelTable.from_rows(job.table("LABEL_TABLE")).with_synonyms(_codes_by_name(points))
+        shown = _shown_names(points, job.text("REFERENCE_FIELD"), table, own)
+        points = replace(points, labels=[shown.get(_hashable(label), label) for label in points.labels])
         # In a sample of a map whose 0 is unclassified, the sample's own fields say what 0 means.
         if not (points.is_numbered_sample and class_map.stored.unclassified == 0):
             refuse_unexplained_zeros(job, table, [points.labels[index] for index in np.flatnonzero(on_map)], own)
@@ -178,6 +181,19 @@ def _codes_by_name(points: SamplePoints) -> dict[object, object]:
     """Each class's code in the map that the sample was drawn on."""
     pairs = set(zip(points.values("map_name"), points.values("map_class")))
     return {name_key(name): code for name, code in pairs if not is_blank(name) and as_code(code) is not None}
+
+
+def _shown_names(points: SamplePoints, field: str, table: LabelTable, legend: Legend) -> dict[object, str]:
+    """The map's names that the layer's style shows for text labels which neither the map nor the table has.
+
+    A map that was trained on such a layer has only those names.
+    """
+    names = points.source.legend_of(field).names
+    texts = {label for label in points.labels if isinstance(label, str) and as_code(label) is None}
+    shown = {
+        text: names.get(label_key(text), "") for text in texts if legend.find(text) is None and not table.lists(text)
+    }
+    return {text: name for text, name in shown.items() if name and legend.find(name) is not None}
 
 
 def _translated(labels: Sequence[object], points: SamplePoints, table: LabelTable, legend: Legend) -> list[object]:

@@ -116,3 +116,17 @@ def test_a_coded_domain(tmp_path):
         layer.CreateFeature(feature)
     del layer, dataset
     assert [names for names, _ in legends_of_training(str(tmp_path / "areas.gpkg"), tmp_path)] == [NAMES] * 3
+
+
+def test_text_labels_that_a_value_map_renames_still_match_the_reference(tmp_path):
+    def styled(name, geometries):
+        layer = QgsVectorLayer(write_layer(tmp_path / name, list(zip(geometries, "wft")), {"class": str}))
+        choices = {"map": [{text: label} for text, label in zip(NAMES, "wft")]}
+        layer.setEditorWidgetSetup(layer.fields().indexOf("class"), QgsEditorWidgetSetup("ValueMap", choices))
+        return layer
+
+    areas = [wkt for wkt, _ in AREAS]
+    image = write_raster(tmp_path / "image.tif", stripes()[0])
+    made = run("supervised", INPUT=image, TRAINING=styled("areas.gpkg", areas), CLASS_FIELD="class")["OUTPUT"]
+    points = styled("points.gpkg", [ogr.CreateGeometryFromWkt(wkt).Centroid().ExportToWkt() for wkt in areas])
+    assert run("assess", INPUT=made, REFERENCE=points, REFERENCE_FIELD="class")["OVERALL_ACCURACY"] == 1
