@@ -128,8 +128,8 @@ def simulate(population: Population, samples: int, seed: int = 0) -> Coverage:
                 normal[sample, index] = abs(estimate.value - truth[index]) <= margin
                 if index > 2 * classes:
                     ratios.append((high - low) / (2 * margin))
-    lowest = (float(np.nanmean(hits, axis=0).min()) for hits in (covering, normal))
-    return Coverage(*lowest, float(np.median(ratios)))
+    lowest, lowest_normal = (float(np.nanmean(hits, axis=0).min()) for hits in (covering, normal))
+    return Coverage(lowest, lowest_normal, float(np.median(ratios)))
 
 
 def main() -> None:

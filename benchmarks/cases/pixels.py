@@ -1,15 +1,18 @@
 """What the checks for fill, empty bands and gaps cost on a large clean image."""
 
+from __future__ import annotations
+
 import time
 from dataclasses import replace
+from typing import Callable
 
 import headless
 
 from harness import Probe, Scene
 
 
-def processor_seconds(work):
-    """The least of three runs."""
+def processor_seconds(work: Callable[[], object]) -> float:
+    """The minimum of three runs."""
     times = []
     for _ in range(3):
         start = time.process_time()
@@ -18,7 +21,7 @@ def processor_seconds(work):
     return min(times)
 
 
-def cost_of_checks():
+def cost_of_checks() -> str:
     """With nodata left undeclared, so that every kind of fill is watched for."""
     headless.import_checkout()
     from covermap.core.monitor import SILENT
@@ -29,13 +32,13 @@ def cost_of_checks():
     path = Scene("default").image
     undeclared = dict.fromkeys(Image.open(path, fill=False).bands.numbers, ())
 
-    def screen():
+    def screen() -> Image:
         image = Image.open(path, nodata=undeclared)
         unfit_bands(image, SILENT)
         gap_sample(image)
         return image
 
-    def read(image):
+    def read(image: Image) -> None:
         for window in Engine().windows(image):
             image.read(window)
 

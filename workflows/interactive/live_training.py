@@ -19,7 +19,8 @@ from ...core.numeric.arrays import splitmix64
 from ...core.signatures import Signature, Signatures
 from ...core.training.class_checks import MIN_AREAS, MIN_PIXELS
 from ...rasters.image import Image
-from ...rasters.training import LabelledFeature, Samples
+from ...rasters.labelled_pixels import Samples
+from ...rasters.training import LabelledFeature
 from ...rasters.vectors.shapes import Shape
 from .classes import ListedClass
 from .look_alikes import LookAlike, find_look_alike

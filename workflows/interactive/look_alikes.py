@@ -13,7 +13,7 @@ from ...core.moments import by_group
 from ...core.monitor import SILENT
 from ...core.numeric.quadratic_forms import QuadraticForms
 from ...core.signatures import Signature, Signatures
-from ...rasters.training import Samples
+from ...rasters.labelled_pixels import Samples
 
 # A pixel resembles a class within this many times the distance that holds 95 % of the class's own pixels.
 # It was chosen on the two Amazon data sets: see docs/panel.md.
