@@ -49,8 +49,8 @@ def shrunk_covariance(covariance: np.ndarray, target: np.ndarray, weight: float)
 
 def redundant_bands(moments: Moments) -> dict[int, str]:
     """The indices of the bands that are constant or depend linearly on earlier ones, each with the reason."""
-    found = {int(band): "is constant" for band in np.flatnonzero(moments.deviation == 0)}
-    varying = np.flatnonzero(moments.deviation > 0)
+    found = {int(band): "is constant" for band in np.flatnonzero(moments.std == 0)}
+    varying = np.flatnonzero(moments.std > 0)
     correlation = _correlation(moments.covariance[np.ix_(varying, varying)])
     root = np.zeros_like(correlation)  # a Cholesky factor that skips the dependent columns
     rank = 0
@@ -147,7 +147,7 @@ def _why_singular(moments: Moments, signatures: Signatures) -> str:
     if moments.count <= len(moments.mean):
         return "has no more pixels than bands"
     redundant = redundant_bands(moments)
-    constant = [band for band in redundant if moments.deviation[band] == 0]
+    constant = [band for band in redundant if moments.std[band] == 0]
     if redundant:
         bands = listed(map(signatures.bands.describe, constant or redundant), 5)
         return f"is constant in {bands}" if constant else f"has {bands} depending on other bands"

@@ -53,7 +53,7 @@ class Moments:
         return self.covariance * (self.count - 1)
 
     @property
-    def deviation(self) -> np.ndarray:
+    def std(self) -> np.ndarray:
         """The sample standard deviation of each band."""
         return np.sqrt(np.diag(self.covariance))
 

@@ -95,8 +95,7 @@ class Signatures:
     def to_json(self) -> dict[str, Any]:
         """The bands, classes and signatures as JSON values and arrays."""
         members = [
-            {"code": member.code, "subclass": member.subclass, "deviation": member.moments.deviation}
-            | vars(member.moments)
+            {"code": member.code, "subclass": member.subclass, "deviation": member.moments.std} | vars(member.moments)
             for member in self.members
         ]
         return {"bands": self.bands.to_json(), "classes": self.legend.to_json(), "signatures": members}

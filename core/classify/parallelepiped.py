@@ -28,7 +28,7 @@ class Parallelepiped(SignatureRule):
         super().__init__(signatures)
         self._options = options
         if options.box_deviations:
-            half_width = options.box_deviations * np.array([moments.deviation for moments in signatures.moments])
+            half_width = options.box_deviations * np.array([moments.std for moments in signatures.moments])
             self._low, self._high = signatures.means - half_width, signatures.means + half_width
         else:
             self._low = np.array([moments.minimum for moments in signatures.moments])

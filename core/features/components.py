@@ -34,7 +34,7 @@ class Components:
     @classmethod
     def from_moments(cls, moments: Moments, matrix: Matrix) -> Components:
         """The eigendecomposition of the bands' covariance or correlation matrix."""
-        if not moments.deviation.any():
+        if not moments.std.any():
             raise CovermapError(
                 f"Every band is constant over the {moments.count:,} valid pixels, so there are no components. "
                 "Choose other bands or a larger area."
@@ -43,7 +43,7 @@ class Components:
         scale = np.ones(len(moments.mean))
         if matrix is Matrix.CORRELATION:
             covariance = moments.scatter / moments.count  # divisor n, as is usual for standard scores
-            scale = np.where(moments.deviation > 0, np.sqrt(np.diag(covariance)), 1)
+            scale = np.where(moments.std > 0, np.sqrt(np.diag(covariance)), 1)
         values, vectors = np.linalg.eigh(covariance / scale / scale[:, None])
         values, vectors = values[::-1], vectors.T[::-1]
         signs = np.sign(vectors[np.arange(len(vectors)), np.abs(vectors).argmax(axis=1)])

@@ -25,7 +25,7 @@ def extra_features(regions: Regions, extras: Collection[ObjectFeature]) -> tuple
         # The bands' standard deviations are strongly correlated, so they are scaled and averaged into one feature.
         usual = np.sqrt(regions.scatter.sum(axis=0) / regions.count.sum())
         names.append("deviation")
-        rows.append(np.sqrt((regions.deviation / np.where(usual > 0, usual, 1)).mean(axis=1))[None])
+        rows.append(np.sqrt((regions.std / np.where(usual > 0, usual, 1)).mean(axis=1))[None])
     if ObjectFeature.SHAPE in extras:
         names += ["area", "compactness", "smoothness"]
         rows.append(np.log([regions.count, regions.compactness, regions.smoothness]))
@@ -41,7 +41,7 @@ def regularise(signatures: Signatures, spectral: int, objects: np.ndarray) -> tu
 
     Returns the new signatures and the factor by which each band or feature was multiplied.
     """
-    overall = pooled(signatures.moments).deviation
+    overall = pooled(signatures.moments).std
     scales = np.ones(len(overall))
     scales[spectral:] = (overall[:spectral].mean() or 1) / np.where(overall[spectral:] > 0, overall[spectral:], 1)
     members = []

@@ -129,7 +129,7 @@ class Regions(Sizes):
         return Regions(count, perimeter, box, np.ascontiguousarray(mean), np.ascontiguousarray(scatter))
 
     @property
-    def deviation(self) -> np.ndarray:
+    def std(self) -> np.ndarray:
         """The standard deviation of each region in each band: (n, bands), with the pixel count as divisor."""
         return np.sqrt(self.scatter / self.count[:, None])
 

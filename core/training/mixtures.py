@@ -27,7 +27,7 @@ class Mixture:
         moments = Moments.from_pixels(pixels)
         self._bands = sorted(set(range(len(pixels))) - set(redundant_bands(moments)))
         self._mean = moments.mean[self._bands, None]
-        self._deviation = moments.deviation[self._bands, None]
+        self._deviation = moments.std[self._bands, None]
         self._forms: QuadraticForms | None = None
         self.size = 1
         values = self._standardise(pixels)

@@ -35,7 +35,7 @@ def separability(signatures: Signatures, monitor: Monitor) -> Separability:
     """
     euclidean = np.array([np.linalg.norm(signatures.means - mean, axis=1) for mean in signatures.means])
     distance, divergence = np.zeros((2, *euclidean.shape))
-    if pooled(signatures.moments).deviation.any():  # or else all pixels are alike
+    if pooled(signatures.moments).std.any():  # or else all pixels are alike
         usable = usable_covariances(signatures, monitor)
         means, covariances = standardised(signatures.means[:, usable.bands], usable.matrices)
         inverses = np.linalg.inv(covariances)

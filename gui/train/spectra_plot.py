@@ -55,7 +55,7 @@ class SpectraPlot(QWidget):
         painter.end()
 
     def _draw(self, painter: QPainter) -> None:
-        lines = [each.mean + sign * each.deviation for _, each in self.spectra for sign in (-1, 1)]
+        lines = [each.mean + sign * each.std for _, each in self.spectra for sign in (-1, 1)]
         if self.pixel is not None:
             lines.append(self.pixel)
         low = float(np.min(lines))
@@ -74,8 +74,8 @@ class SpectraPlot(QWidget):
             tint.setAlpha(50)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(tint)
-            upper = points(each.mean + each.deviation)
-            lower = points(each.mean - each.deviation)
+            upper = points(each.mean + each.std)
+            lower = points(each.mean - each.std)
             painter.drawPolygon(QPolygonF([*upper, *reversed(lower)]))
             painter.setPen(QPen(QColor(colour), 2))
             painter.drawPolyline(QPolygonF(points(each.mean)))

@@ -97,7 +97,7 @@ def _object_signatures(
         pixels = batch.pixels
         classes = batch.classes
         if extra_names:
-            places = places_of(objects.ids, _ids_under(batch, segments))
+            places = positions_of(objects.ids, _ids_under(batch, segments))
             inside = places >= 0
             classes = classes[inside]
             pixels = np.vstack([pixels[:, inside], extra_values[:, places[inside]]])
@@ -161,13 +161,13 @@ def write_object_classes(image: Image, segments: Image, classes: ObjectClasses, 
 
     def paint(window: Window) -> tuple[list[np.ndarray], int]:
         found, labels = number_ids(read_objects(image, segments, window)[1])
-        return [codes.take(relabel(labels, places_of(classes.ids, found)))], len(found)
+        return [codes.take(relabel(labels, positions_of(classes.ids, found)))], len(found)
 
     object_count = engine.write(paint, engine.windows(image, 32), image.grid, [Target.class_map(path, classes.legend)])
     require_objects(image, segments, object_count)
 
 
-def places_of(known: np.ndarray, ids: np.ndarray) -> np.ndarray:
+def positions_of(known: np.ndarray, ids: np.ndarray) -> np.ndarray:
     """The position of each id in the sorted array `known`, or -1 if it is absent."""
     places = np.searchsorted(known, ids.astype(known.dtype))
     return np.where(known.take(places, mode="clip") == ids, places, -1)

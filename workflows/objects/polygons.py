@@ -18,7 +18,7 @@ from ...rasters.pixel_area import PixelArea
 from ...rasters.vectors import styles
 from ...rasters.vectors.features import MULTIPOLYGON
 from ..running.feature_output import FeatureOutput
-from .object_classes import ObjectClasses, places_of
+from .object_classes import ObjectClasses, positions_of
 
 _OUTLINE = styles.fill(style="no", outline_color="#ffe14d", outline_width=0.15)  # so that the image shows through
 
@@ -26,7 +26,7 @@ _OUTLINE = styles.fill(style="no", outline_color="#ffe14d", outline_width=0.15) 
 def class_columns(classes: ObjectClasses, objects: Objects) -> dict[str, tuple[type, Sequence[object]]]:
     """They are NULL for an object none of whose pixels had a vote."""
     legend = classes.legend
-    places = places_of(classes.ids, objects.ids)
+    places = positions_of(classes.ids, objects.ids)
     labels = np.append(classes.labels, len(legend) + 1)[places]
     return {
         "class": (int, np.array([*legend.codes, legend.unclassified, None], object)[labels].tolist()),
@@ -52,7 +52,7 @@ def write_polygons(
         np.concatenate([pixel_area.at(*middle[:, span]) for span in chunks(len(regions), 1 << 16)]) * regions.count
     )
     figures = np.column_stack(
-        [hectares, regions.perimeter, regions.compactness, regions.smoothness, regions.mean, regions.deviation]
+        [hectares, regions.perimeter, regions.compactness, regions.smoothness, regions.mean, regions.std]
     )
     names = ["area_ha", "perimeter", "compact", "smooth", *(f"{kind}_{n}" for kind in ("mean", "sd") for n in numbers)]
     kinds = {"id": int, **{name: kind for name, (kind, _) in more.items()}, "pixels": np.int64}

@@ -131,7 +131,7 @@ def _weights(image: Image, given: Sequence[float], monitor: Monitor) -> np.ndarr
             raise CovermapError("Band weights must be from 0 to 1e12, and one at least above 0.")
         return weights
     # The shape cost is in pixels. Beside reflectances from 0 to 1 it would decide everything, and give squares.
-    deviation = patch_moments(image, monitor).deviation.mean() if image.dtype.kind == "f" else 0
+    deviation = patch_moments(image, monitor).std.mean() if image.dtype.kind == "f" else 0
     if not 0 < deviation < 1:
         return np.ones(bands)
     weight = 10.0 ** np.ceil(1 - np.log10(deviation))

@@ -71,6 +71,6 @@ def _statistics(signatures: Signatures) -> Iterator[list[object]]:
         entry = signatures.legend[class_index]
         moments = member.moments
         signature = [entry.code, entry.name, member.subclass, entry.colour, moments.count]
-        figures = zip(moments.mean, moments.deviation, moments.minimum, moments.maximum)
+        figures = zip(moments.mean, moments.std, moments.minimum, moments.maximum)
         for number, name, values in zip(bands.numbers, bands.names, figures):
             yield [*signature, number, name, *map(float, values)]

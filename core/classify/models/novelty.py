@@ -30,7 +30,7 @@ class TrainingEllipsoids:
 
     def __init__(self, training: Signatures, brightness: float = BRIGHTNESS) -> None:
         self._owners = training.class_indices
-        varying = np.flatnonzero(pooled(training.moments).deviation > 0).tolist()
+        varying = np.flatnonzero(pooled(training.moments).std > 0).tolist()
         self._bands = varying or list(range(len(training.bands)))  # a classifier ignores a constant band
         training = training.select(self._bands)
         self._means = training.means
