@@ -51,7 +51,7 @@ def train(
 def classify(image: np.ndarray, signatures: Signatures, **options: Any) -> np.ndarray:
     """Each pixel's class code, or the legend's `unclassified` or `nodata`, for an image (bands, ...).
 
-    The options are those of the decision rule in `classify_file`, and `zero_is_fill`.
+    The options are those of the decision rule in `classify_file`, and `zero_is_fill`, `allow_gaps` and `allow_mismatch`.
     """
     return arrays.classify(image, signatures, _rule_values(options))
 
@@ -134,6 +134,11 @@ def _function(definition: Definition) -> Callable[..., dict[str, Any]]:
     function.__doc__ = "\n\n".join([*definition.help, "\n".join(f"{name}: {text}" for name, text in meanings.items())])
     function.__name__ = function.__qualname__ = definition.id
     return function
+
+
+def __getattr__(name: str) -> Any:
+    """Its presence also tells type checkers that this module has more names than they can see."""
+    raise AttributeError(f"covermap.api has no '{name}'. Its algorithms are: {', '.join(definitions())}.")
 
 
 def _offer_algorithms() -> None:

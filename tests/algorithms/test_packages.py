@@ -1,6 +1,8 @@
 """The zip, the wheel, the demo and the docs, as a newcomer meets them."""
 
+import ast
 import configparser
+import inspect
 import os
 import re
 import shutil
@@ -14,6 +16,7 @@ import package
 import pytest
 import reference
 
+from covermap import api
 from support import read
 
 PAGES = [headless.ROOT / "README.md", *sorted((headless.ROOT / "docs").glob("*.md"))]
@@ -111,7 +114,22 @@ def test_pip_installs_a_library_that_runs_its_documented_examples_without_qgis(d
     assert "overall accuracy" in (demo / "demo/api.html").read_text(encoding="utf-8").lower()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+ON_THE_DEMO = [page for page in PAGES if any("demo/" in code for code in examples(page))]
+
+
+def test_examples_on_the_readers_own_files_call_the_library_as_it_is():
+    calls = [
+        node
+        for page in set(PAGES) - set(ON_THE_DEMO)
+        for node in ast.walk(ast.parse("\n".join(examples(page))))
+        if isinstance(node, ast.Call) and ast.unparse(node.func).startswith("api.")
+    ]
+    assert calls
+    for call in calls:
+        inspect.signature(getattr(api, call.func.attr)).bind(*call.args, **{each.arg: None for each in call.keywords})
+
+
+@pytest.mark.parametrize("page", ON_THE_DEMO, ids=lambda page: page.name)
 def test_the_examples_in_the_docs_run(page, demo, monkeypatch):
     monkeypatch.chdir(demo)
     monkeypatch.syspath_prepend(headless.qgis_process_environment()["QGIS_PLUGINPATH"])

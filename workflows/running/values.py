@@ -100,7 +100,7 @@ class Values:
             need = "needs a file name" if parameter.is_output else "is required"
             raise CovermapError(f"{self.label(parameter.name)} {need}.")
         if parameter.kind is Kind.TABLE:
-            return self._rows(parameter, value)
+            return self._rows(parameter, value) or None  # the batch dialog gives an empty table as a blank row
         if parameter.kind in (Kind.RASTERS, Kind.FILES, Kind.BANDS, Kind.CHOICES):
             is_one = isinstance(value, str) or not isinstance(value, Iterable)
             return [self._item(parameter, item) for item in ([value] if is_one else value)]

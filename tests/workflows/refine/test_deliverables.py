@@ -93,7 +93,7 @@ def test_corrections_change_only_their_pixels_and_the_later_wins(tmp_path):
 def test_the_class_to_change_is_that_of_the_map_before_any_correction(tmp_path):
     codes, everywhere = speckled(2), box(0, 0, 40, 50)
     rows = [(everywhere, "Town", "Water"), (everywhere, "Water", "3"), (box(0, 0, 10, 50), "Forest", "nodata")]
-    wanted = np.select([codes == 1, codes == 3], [3, 1], codes.astype(int))
+    wanted = np.where(codes == 1, 3, np.where(codes == 3, 1, codes))
     wanted[:10][codes[:10] == 255] = 2
     assert np.array_equal(read(corrected(tmp_path, codes, rows, from_field="old")), wanted)
 
