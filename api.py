@@ -51,7 +51,8 @@ def train(
 def classify(image: np.ndarray, signatures: Signatures, **options: Any) -> np.ndarray:
     """Each pixel's class code, or the legend's `unclassified` or `nodata`, for an image (bands, ...).
 
-    The options are those of the decision rule in `classify_file`, and `zero_is_fill`, `allow_gaps` and `allow_mismatch`.
+    The options are those of the decision rule in `classify_file`, and
+    `zero_is_fill`, `allow_gaps` and `allow_mismatch`.
     """
     return arrays.classify(image, signatures, _rule_values(options))
 

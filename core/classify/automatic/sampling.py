@@ -48,7 +48,7 @@ def sample_areas(runs: Runs, area_classes: np.ndarray, seed: int) -> AreaSample:
 
     A class's quota is shared among its areas by the square root of their size, so that no large one drowns the others.
     """
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     sizes = runs.sizes()
     class_sizes = np.bincount(area_classes, sizes)
     class_quotas = _share_out(_TOTAL, np.ones(len(class_sizes)), np.minimum(class_sizes, _MAX_PER_CLASS))
@@ -63,7 +63,7 @@ def sample_areas(runs: Runs, area_classes: np.ndarray, seed: int) -> AreaSample:
         place = np.searchsorted(ends, marks)
         spacing = sizes[own][place] / quotas[place]
         # The jitter keeps the sample from falling into one column, where the spacing equals an area's width.
-        jitter = (random.random(len(marks)) - 0.5) * (spacing - 1)
+        jitter = (rng.random(len(marks)) - 0.5) * (spacing - 1)
         ranks = (marks - (ends - quotas)[place]) * spacing + jitter
         drawn.append(first_pixels[own][place] + np.clip(ranks.astype(np.int64), 0, sizes[own][place] - 1))
     pixels = np.unique(np.concatenate(drawn))

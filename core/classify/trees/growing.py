@@ -40,7 +40,7 @@ class Growth:
 
 
 def grow_trees(
-    training: BinnedPixels, draws: np.ndarray, growth: Growth, random: np.random.Generator
+    training: BinnedPixels, draws: np.ndarray, growth: Growth, rng: np.random.Generator
 ) -> tuple[list[Tree], np.ndarray]:
     """A tree for each row of `draws`, (trees, n), which says how often the tree's sample holds each pixel.
 
@@ -58,12 +58,12 @@ def grow_trees(
         end += count
         band, left, right = np.full((3, count), LEAF, np.int32)
         threshold = np.zeros(count, np.float32)
-        levels.append((trees, band, threshold, left, right, nodes.majority(random)))
+        levels.append((trees, band, threshold, left, right, nodes.majority(rng)))
         is_open = (nodes.class_counts > 1) & (nodes.sizes >= growth.min_split) & (depth < growth.max_depth)
         if not is_open.any():
             break
         nodes = nodes.select(is_open)
-        splits = _best_splits(nodes, growth, random)
+        splits = _best_splits(nodes, growth, rng)
         found = splits.gain >= 0
         if not found.any():
             break
@@ -99,9 +99,9 @@ class _Nodes:
         self.first_runs = np.searchsorted(self.run_starts, self.starts)
         self.class_counts = _lengths(self.first_runs, len(self.run_starts))
 
-    def majority(self, random: np.random.Generator) -> np.ndarray:
+    def majority(self, rng: np.random.Generator) -> np.ndarray:
         """Each node's heaviest class; any of them on a tie."""
-        weights = np.add.reduceat(self.weights, self.run_starts) + random.random(len(self.run_starts)) / 2
+        weights = np.add.reduceat(self.weights, self.run_starts) + rng.random(len(self.run_starts)) / 2
         heaviest = np.repeat(np.maximum.reduceat(weights, self.first_runs), self.class_counts)
         return np.maximum.reduceat(np.where(weights == heaviest, self.run_classes, 0), self.first_runs)
 
@@ -129,13 +129,13 @@ class _Splits:
     goes_right: np.ndarray  # for each of the nodes' pixels
 
 
-def _best_splits(nodes: _Nodes, growth: Growth, random: np.random.Generator) -> _Splits:
+def _best_splits(nodes: _Nodes, growth: Growth, rng: np.random.Generator) -> _Splits:
     each_node = np.arange(len(nodes.sizes))
     owners = np.repeat(each_node, nodes.sizes)
-    bands, bins, low, high = _draw_bands(nodes, owners, growth.bands_tried, random)
+    bands, bins, low, high = _draw_bands(nodes, owners, growth.bands_tried, rng)
     edges = nodes.training.edges
     if growth.random_splits:
-        cuts = _edge_between(edges, bands, low, high, random.random(bands.shape))
+        cuts = _edge_between(edges, bands, low, high, rng.random(bands.shape))
         count = 2
         intervals = (bins > cuts.astype(np.uint8).take(owners, axis=1, mode="clip")).view(np.uint8)
     else:
@@ -161,15 +161,15 @@ def _best_splits(nodes: _Nodes, growth: Growth, random: np.random.Generator) -> 
 
 
 def _draw_bands(
-    nodes: _Nodes, owners: np.ndarray, count: int, random: np.random.Generator
+    nodes: _Nodes, owners: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Random bands for each node, of which at least one varies in it if any does.
 
     Returns the bands (count, nodes), the pixels' bins in them (count, pixels), and each node's lowest and highest bin.
     """
     table = nodes.training.bins
-    shuffles = np.tile(np.argsort(random.random((_SHUFFLES, len(table))), axis=1), 2)  # twice over, to wrap around
-    shuffle, start = np.divmod(random.integers(_SHUFFLES * len(table), size=len(nodes.sizes)), len(table))
+    shuffles = np.tile(np.argsort(rng.random((_SHUFFLES, len(table))), axis=1), 2)  # twice over, to wrap around
+    shuffle, start = np.divmod(rng.integers(_SHUFFLES * len(table), size=len(nodes.sizes)), len(table))
     bands = shuffles.take(shuffle * shuffles.shape[1] + start + np.arange(count)[:, None])
     places = (bands * table.shape[1]).take(owners, axis=1, mode="clip")
     places += nodes.pixels
@@ -179,7 +179,7 @@ def _draw_bands(
     if is_stuck.any():
         stuck = nodes.select(is_stuck)
         all_low, all_high = _ranges(table[:, stuck.pixels], stuck.starts)
-        other = (random.random(all_low.shape) + (all_low == all_high)).argmin(axis=0)
+        other = (rng.random(all_low.shape) + (all_low == all_high)).argmin(axis=0)
         bands[0, is_stuck] = other
         bins[0, is_stuck[owners]] = table[np.repeat(other, stuck.sizes), stuck.pixels]
         low[0], high[0] = _ranges(bins[0], nodes.starts)
