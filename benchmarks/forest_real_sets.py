@@ -29,7 +29,7 @@ MAX_PIXELS = 5000  # of each class: Covermap's default, which the script follows
 
 def covermap_forest(image: str, training: str, output: str, seed: int) -> None:
     """Map an image with Covermap's defaults."""
-    api.machinelearning(image, training_raster=training, output=output, seed=seed)  # type: ignore[attr-defined]
+    api.machinelearning(image, training_raster=training, output=output, seed=seed)
 
 
 def scikit_learn_forest(image: str, training: str, output: str, seed: int) -> None:

@@ -68,7 +68,8 @@ def number_labels(
         commonest = Counter(map(name_key, spellings)).most_common(1)[0][0]
         class_names[codes[key]] = Counter(s for s in spellings if name_key(s) == commonest).most_common(1)[0][0]
         misnamed.update({position: name for position, name in given.items() if name_key(name) != commonest})
-    legend = Legend.from_names(class_names)
+    renamed = {codes[key]: key for key in texts if key != name_key(class_names[codes[key]])}
+    legend = Legend.from_names(class_names, labels=renamed)
     indices = np.full(len(labels), -1)
     for index, key in enumerate(sorted(members, key=codes.__getitem__)):
         indices[members[key]] = index

@@ -35,6 +35,11 @@ class CoverClass:
     code: int
     name: str
     colour: str  # '#rrggbb'
+    label: str = ""  # the text that stood for it in the training data, if that was not its name
+
+    def to_json(self) -> dict[str, Any]:
+        """The class as plain values."""
+        return {key: value for key, value in asdict(self).items() if key != "label" or value}
 
     @cached_property
     def key(self) -> str:
@@ -73,20 +78,34 @@ class Legend:
             raise CovermapError("Two classes have the same code.")
 
     @classmethod
-    def from_names(cls, names: Mapping[int, str], colours: Mapping[int, str] | None = None) -> Legend:
+    def from_names(
+        cls, names: Mapping[int, str], colours: Mapping[int, str] | None = None, labels: Mapping[int, str] | None = None
+    ) -> Legend:
         """A legend from each code's name. Colours that are not given follow the names."""
         codes = sorted(names)
         chosen = {**dict(zip(codes, colours_for([names[code] for code in codes]))), **(colours or {})}
-        return cls(tuple(CoverClass(int(code), names[code], chosen[code]) for code in codes))
+        return cls(
+            tuple(CoverClass(int(code), names[code], chosen[code], (labels or {}).get(code, "")) for code in codes)
+        )
 
     @classmethod
     def from_json(cls, entries: Iterable[Mapping[str, Any]]) -> Legend:
         """The legend that `to_json` stored."""
-        return cls(tuple(CoverClass(entry["code"], entry["name"], entry["colour"]) for entry in entries))
+        return cls(
+            tuple(
+                CoverClass(entry["code"], entry["name"], entry["colour"], str(entry.get("label", "")))
+                for entry in entries
+            )
+        )
 
     def to_json(self) -> list[dict[str, Any]]:
         """The code, name and colour of each class, as plain values."""
-        return [asdict(entry) for entry in self]
+        return [entry.to_json() for entry in self]
+
+    @property
+    def labels(self) -> dict[int, str]:
+        """By code, the training data's text for each class that has another name."""
+        return {entry.code: entry.label for entry in self if entry.label}
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -159,11 +178,12 @@ class Legend:
 
 
 def find_classes(classes: Sequence[CoverClass], label: object) -> list[int]:
-    """The indices of the classes that a label stands for: those with this code, or else with this name."""
+    """The indices of the classes that a label stands for: those with this code, else this name, else this label."""
     code = as_code(label)
     key = name_key(label)
     found = [index for index, entry in enumerate(classes) if entry.code == code]
-    return found or [index for index, entry in enumerate(classes) if entry.key == key]
+    found = found or [index for index, entry in enumerate(classes) if entry.key == key]
+    return found or [index for index, entry in enumerate(classes) if entry.label and name_key(entry.label) == key]
 
 
 def find_class(classes: Sequence[CoverClass], label: object) -> int | None:

@@ -152,7 +152,7 @@ class FeatureTraining(Training):
             for feature, index in zip(features, indices)
             if feature.colour and index >= 0
         }
-        self.legend = Legend.from_names(dict(zip(legend.codes, legend.names)), colours)
+        self.legend = Legend.from_names(dict(zip(legend.codes, legend.names)), colours, legend.labels)
         self.labelling = replace(labelling, legend=self.legend)
         report_labels(self.labelling, [feature.id for feature in features], monitor)
         self.shapes = [

@@ -51,7 +51,7 @@ def cluster_figures(run: ClusterRun) -> dict[str, Any]:
         "converged": run.fit.converged,
         "iterations": [asdict(step) for step in run.fit.steps],
         "clusters": [
-            asdict(entry) | {"pixels": count, "centres": own}
+            entry.to_json() | {"pixels": count, "centres": own}
             for entry, count, own in zip(signatures.legend, run.pixels, centres)
         ],
         "jeffries_matusita": run.separation,

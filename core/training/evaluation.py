@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -106,12 +106,12 @@ class Evaluation:
             "bands": signatures.bands.to_json(),
             "redundant_bands": [{"band": numbers[band], "reason": why} for band, why in self.redundant.items()],
             "classes": [
-                asdict(entry)
+                entry.to_json()
                 | _to_json(check)
                 | {"split_bands": [numbers[band] for band in check.split_bands], "failed": check.failed}
                 for entry, check in zip(signatures.legend, self.checks)
             ],
-            "empty_classes": [asdict(entry) for entry in self.survey.empty],
+            "empty_classes": [entry.to_json() for entry in self.survey.empty],
             "pairs": [
                 {"a": codes[a], "b": codes[b]} | {name: array[a, b] for name, array in vars(self.separability).items()}
                 for a, b in sorted(self.closest_pairs())

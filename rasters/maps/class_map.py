@@ -127,7 +127,7 @@ class ClassMap:
         codes -= {self.nodata, stored.unclassified}
         self.check_class_count(counts)
         names = {code: stored.names.get(code, str(code)) for code in codes}
-        legend = Legend.from_names(names, stored.colours)
+        legend = Legend.from_names(names, stored.colours, stored.labels)
         table: np.ndarray = np.full(self.value_count, legend.unclassified_index, legend.index_type)
         held = [code for code in legend.codes if code < self.value_count]
         table[held] = range(len(held))

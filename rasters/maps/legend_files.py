@@ -61,6 +61,7 @@ class StoredLegend:
     is_ours: bool = False
     nodata: int | None = None  # of a map of ours, as it was written
     pixel_counts: dict[int, int] = field(default_factory=dict)  # in its attribute table
+    labels: dict[int, str] = field(default_factory=dict)  # see `Legend.labels`
 
     def restyled(self, palette: Palette) -> StoredLegend:
         """The legend with the names and colours of a paletted style, which come before the file's."""
@@ -153,7 +154,7 @@ def read_legend(dataset: gdal.Dataset, number: int = 1) -> StoredLegend:
             legend = Legend.from_json(stored["classes"])
             colours = {entry.code: entry.colour for entry in legend}
             names = dict(zip(legend.codes, legend.names))
-            return StoredLegend(names, colours, int(stored["unclassified"]), True, legend.nodata)
+            return StoredLegend(names, colours, int(stored["unclassified"]), True, legend.nodata, labels=legend.labels)
         except (LookupError, TypeError, ValueError) as error:
             raise CovermapError(f"The legend in {dataset.GetDescription()} is damaged ({error}).") from error
     band = dataset.GetRasterBand(number)
