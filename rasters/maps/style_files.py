@@ -93,6 +93,7 @@ def _colour_of(symbol: ElementTree.Element) -> str | None:
 
 def _parsed(style: str | bytes, owner: str) -> ElementTree.Element:
     try:
-        return ElementTree.fromstring(style or "<qgis/>")  # nosec B314: it fetches nothing, and expat limits entities
+        # The parser fetches nothing, and expat limits entities.
+        return ElementTree.fromstring(style or "<qgis/>")  # nosec B314
     except ElementTree.ParseError as error:
         raise CovermapError(f"The style (.qml) of {owner} is damaged: {error}. Save it again, or delete it.") from error

@@ -13,9 +13,9 @@ from covermap.core.monitor import Monitor
 from support import QUIET, statlog
 
 
-def fit(pixels, classes, model, **options):
+def fit(pixels, classes, model, monitor=QUIET, **options):
     legend = Legend.from_names({code: str(code) for code in range(classes.max() + 1)})
-    fitted = fit_model(pixels, classes, legend, ModelOptions(model, **options), map, QUIET)
+    fitted = fit_model(pixels, classes, legend, ModelOptions(model, **options), map, monitor)
     return fitted.classifier, fitted.importance
 
 
