@@ -45,6 +45,13 @@ CASES = [
         headline=True,
     ),
     Case(
+        "fill gaps",
+        "fillgaps",
+        lambda scene: {"INPUT": scene.made("series.vrt", "stack", INPUTS=cloudy_dates(scene)), "BANDS_PER_DATE": 4},
+        scene="dates1500",
+        sweep=("dates1500", "dates3000"),
+    ),
+    Case(
         "import scene",
         "importscene",
         lambda scene: {"INPUT": zipped_safe(scene)},

@@ -57,6 +57,13 @@ def edits(scene: Scene) -> dict[str, Any]:
 EVALUATION = {"REPORT": ".html", "RESULTS": ".json", "FIELDS": ".gpkg"}
 CASES = [
     Case("evaluate", "evaluate", trained, outputs=EVALUATION, sweep=("small", "large", "classes50", "bands200")),
+    Case(
+        "grow, 500 points",
+        "grow",
+        lambda scene: {"INPUT": scene.image, "SEEDS": scene.made("seeds.gpkg", "sample", INPUT=scene.truth, SIZE=500)},
+        outputs={"OUTPUT": ".gpkg"},
+    ),
+    Case("suggest", "suggest", trained, outputs={"OUTPUT": ".gpkg"}),
     Case("edit signatures", "editsignatures", edits, outputs={"OUTPUT": ".json", "TABLE": ".csv"}),
     Case(
         "indices",
