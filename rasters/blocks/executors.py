@@ -6,7 +6,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -51,10 +51,21 @@ def dask_client(executor: Executor | None) -> Any:
 def _on_threads(batch: Batch, given: Executor | None, threads: int) -> Iterator[Submit]:
     executor = given or ThreadPoolExecutor(threads, thread_name_prefix="covermap")
     is_over = threading.Event()
+    unfinished: set[Future[Any]] = set()
+
+    def submit(index: int) -> Future[Any]:
+        future = executor.submit(partial(_run, batch.function, is_over.is_set), batch.pieces[index])
+        unfinished.add(future)
+        future.add_done_callback(unfinished.discard)
+        return future
+
     try:
-        yield lambda index: executor.submit(partial(_run, batch.function, is_over.is_set), batch.pieces[index])
+        yield submit
     finally:
         is_over.set()
+        # Work that has begun may still make scratch files, in a folder that the caller is about to remove. It stops at
+        # its next checkpoint; only one long call into a library outlasts this wait.
+        wait(list(unfinished), timeout=1)
         if given is None:
             executor.shutdown(wait=False)
 
