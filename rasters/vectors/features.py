@@ -15,6 +15,7 @@ from ..gdal_calls import checked
 from ..grid import Grid, spatial_reference
 from ..maps.style_files import FieldLegend
 from .longitudes import Longitudes, Surroundings
+from .shapes import coordinates_of_points
 
 POINT = ogr.wkbPoint
 MULTIPOLYGON = ogr.wkbMultiPolygon
@@ -82,6 +83,13 @@ class Features:
         if index is None:
             raise CovermapError(f"'{self.name}' has no field '{name}'. It has: {listed(self.columns, 30)}.")
         return index
+
+    def points_of(self, feature: Feature) -> list[tuple[float, float]]:
+        """The x and y of a point, or of each part of a multipoint. Any other geometry is refused."""
+        points = coordinates_of_points(feature.wkb)
+        if points is None:
+            raise CovermapError(f"Feature {feature.id} of '{self.name}' is not a point. Use points only.")
+        return points
 
     def placed(self, grid: Grid, monitor: Monitor) -> Iterator[Feature]:
         """The features with their geometries in the grid's CRS, and on its side of 180 degrees."""

@@ -55,9 +55,7 @@ class SamplePoints:
         places = []
         records = []
         for feature in source.rows if is_table else source.placed(grid, monitor):
-            parts = coordinates_of_points(feature.wkb)
-            if parts is None:
-                raise CovermapError(f"Feature {feature.id} of '{source.name}' is not a point. Use points only.")
+            parts = source.points_of(feature)
             for place in parts or [(math.nan, math.nan)]:
                 places.append(place)
                 records.append(feature.values)

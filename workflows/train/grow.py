@@ -14,7 +14,7 @@ from ...core.objects.growing import nearest_connected, similar_pixels
 from ...rasters.grid import Window
 from ...rasters.image import Image
 from ...rasters.maps.polygonize import POLYGON, outline_of
-from ...rasters.vectors.shapes import coordinates_of_points, pixels_at
+from ...rasters.vectors.shapes import pixels_at
 from ..definitions.train.grow import MAX_PIXELS
 from ..running.job import Job
 
@@ -41,9 +41,7 @@ def grow(job: Job) -> None:
     seeds = []
     missed = []
     for feature in source.placed(image.grid, job.monitor):
-        points = coordinates_of_points(feature.wkb)
-        if points is None:
-            raise CovermapError(f"Feature {feature.id} of '{source.name}' is not a point. Use points only.")
+        points = source.points_of(feature)
         cells = pixels_at(image.grid, *np.reshape(points, (-1, 2)).T)[0].T.tolist()
         seeds += [(feature, cell) for cell in cells]
         if not cells:
