@@ -41,9 +41,8 @@ def thumbnail(class_map: ClassMap, engine: Engine) -> tuple[bytes, list[CoverCla
     colours = np.array([*((*to_rgb(entry.colour), 255) for entry in classes), (0, 0, 0, 0)], np.uint8)
     if grid.transform[5] > 0:  # its first row is its southernmost
         codes = codes[::-1]
-    return _png(class_counts.table[codes], colours), [
-        entry for entry, count in zip(classes, class_counts.counts) if count
-    ]
+    present = [entry for entry, count in zip(classes, class_counts.counts) if count]
+    return _png(class_counts.table[codes], colours), present
 
 
 def _picked_pixels(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
@@ -51,9 +50,9 @@ def _picked_pixels(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     _, across_x, down_x, _, across_y, down_y = grid.transform
     extents = np.array([grid.rows * math.hypot(down_x, down_y), grid.columns * math.hypot(across_x, across_y)])
     height, width = np.ceil(extents / extents.max() * _SIDE)
-    return ((np.arange(height) + 0.5) * grid.rows / height).astype(int), (
-        (np.arange(width) + 0.5) * grid.columns / width
-    ).astype(int)
+    rows = (np.arange(height) + 0.5) * grid.rows / height
+    columns = (np.arange(width) + 0.5) * grid.columns / width
+    return rows.astype(int), columns.astype(int)
 
 
 def _png(indices: np.ndarray, colours: np.ndarray) -> bytes:
